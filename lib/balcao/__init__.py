@@ -1,0 +1,1 @@
+"""Balcão's contracts. The subpackages are generated from `protos/` by `make proto`."""

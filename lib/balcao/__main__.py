@@ -1,0 +1,3 @@
+from balcao_cli.main import app
+
+app(prog_name="balcao")

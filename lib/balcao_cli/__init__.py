@@ -1,0 +1,1 @@
+"""The `balcao` command: the one place that knows every service."""

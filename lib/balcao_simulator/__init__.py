@@ -1,0 +1,1 @@
+"""A stand-in for WhatsApp providers, for the tests and the demo."""

@@ -1,0 +1,1 @@
+"""Who is this, and what is their organization's policy?"""

@@ -1,0 +1,1 @@
+"""How the outside reaches the mesh: HTTP in, gRPC out, and no business rules."""

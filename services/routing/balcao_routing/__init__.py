@@ -1,0 +1,1 @@
+"""Who should get a waiting conversation next?"""
