@@ -1,0 +1,85 @@
+"""The values that tests configure and inspect."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+def check_ack(ack: int) -> None:
+    if not -1 <= ack <= 4:
+        raise ValueError(f"an ack runs from -1 (error) to 4 (played), not {ack}")
+
+
+class Fault(Enum):
+    """How one send call goes wrong."""
+
+    NOT_WORKING = auto()
+    UNAUTHORIZED = auto()
+    BARRED = auto()
+    ERROR_AFTER_SENDING = auto()
+    HANG_AFTER_SENDING = auto()
+    DROP_AFTER_SENDING = auto()
+    NO_ID = auto()
+
+    @property
+    def sends(self) -> bool:
+        """Whether the customer gets the message all the same."""
+        return self not in (Fault.NOT_WORKING, Fault.UNAUTHORIZED, Fault.BARRED)
+
+
+@dataclass(frozen=True)
+class ReceiptPlan:
+    """The receipts that follow each accepted send, `delay` seconds apart.
+
+    With `before_response`, they and the echo are all answered before the send call is.
+    """
+
+    acks: Sequence[int] = ()
+    shuffle: bool = False
+    repeat: int = 1
+    delay: float = 0.0
+    before_response: bool = False
+
+    def __post_init__(self) -> None:
+        for ack in self.acks:
+            check_ack(ack)
+        if self.repeat < 1 or self.delay < 0:
+            raise ValueError("repeat must be at least 1, and delay cannot be negative")
+
+    def draw(self, rng: random.Random) -> list[int]:
+        """The acks for one message, in posting order."""
+        acks = [ack for ack in self.acks for _ in range(self.repeat)]
+        if self.shuffle:
+            rng.shuffle(acks)
+        return acks
+
+
+@dataclass(frozen=True)
+class Redelivery:
+    """How many more times a failed webhook is posted, and how many seconds apart."""
+
+    retries: int
+    delay: float
+
+
+@dataclass(frozen=True)
+class SentMessage:
+    """One copy of a message sent through the API: its raw id, and the chat as the caller addressed it."""
+
+    id: str
+    chat: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The receiver's last answer to a webhook. The status is 0 when there was no answer."""
+
+    status: int
+    body: bytes
+    message_id: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
