@@ -1,0 +1,64 @@
+BIN := .venv/bin
+WITH_VENV := PATH="$$PWD/$(BIN):$$PATH"
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header
+
+RUN_READY := .venv/run.stamp
+DEV_READY := .venv/dev.stamp
+
+.PHONY: help run test check format proto lock wheel bench clean postgres
+
+help:
+	@echo "Each target installs what it needs. Pass options with ARGS, as in: make test ARGS='-k routing'"
+	@echo
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' Makefile
+
+run: $(RUN_READY) postgres ## Start everything, with demo data
+	exec $(BIN)/balcao up --demo $(ARGS)
+
+test: $(DEV_READY) postgres ## Run the tests
+	$(WITH_VENV) $(BIN)/pytest $(ARGS)
+
+check: $(DEV_READY) ## Check style, types, imports and contracts
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(WITH_VENV) scripts/protos --check
+
+format: $(DEV_READY) ## Sort imports and format the Python code
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+proto: $(DEV_READY) ## Generate code from the contracts
+	$(WITH_VENV) scripts/protos
+
+lock: $(DEV_READY) ## Pin the dependencies of pyproject.toml in requirements/
+	$(COMPILE) pyproject.toml -o requirements/run.txt
+	$(COMPILE) --group dev -c requirements/run.txt -o requirements/dev.txt
+
+wheel: $(DEV_READY) ## Build the wheel in dist/
+	$(BIN)/python -m build --wheel --no-isolation
+
+bench: $(DEV_READY) postgres ## Run the benchmarks
+	$(BIN)/python -m bench $(ARGS)
+
+clean: ## Remove .venv, tools, builds and caches; the data in .balcao stays
+	rm -rf .venv .tools dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	find . -path './.*' -prune -o -name __pycache__ -prune -exec rm -rf {} +
+
+$(BIN)/pip:
+	@scripts/setup-venv
+
+$(RUN_READY): requirements/run.txt pyproject.toml | $(BIN)/pip
+	$(PIP_INSTALL) -r requirements/run.txt
+	$(PIP_INSTALL) --no-deps --editable .
+	@touch $@
+
+$(DEV_READY): requirements/dev.txt $(RUN_READY)
+	$(PIP_INSTALL) -r requirements/dev.txt
+	@touch $@
+
+# No stamp: looking takes a moment, and the machine's Postgres can go away.
+postgres: $(RUN_READY)
+	@scripts/setup-postgres
