@@ -153,13 +153,14 @@ def test_log_holds_no_values(cluster: Cluster) -> None:
 
 def test_stop_disconnects_clients_and_start_keeps_the_port(cluster: Cluster) -> None:
     port = cluster.port
+    shutdowns = log(cluster).count("received fast shutdown request")
     with ThreadPoolExecutor() as pool:
         client = pool.submit(query, cluster, "SELECT pg_sleep(100)")
         wait_until(lambda: query(cluster, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
         cluster.stop()
         assert client.exception() is not None
     assert not cluster.is_running()
-    assert not pid_file(cluster).exists()
+    assert log(cluster).count("received fast shutdown request") == shutdowns + 1
     cluster.stop()
     cluster.start()
     assert cluster.port == port
@@ -205,10 +206,20 @@ def test_replaces_a_server_that_is_shutting_down(cluster: Cluster) -> None:
 
 
 def test_waits_out_the_recovery_from_a_crashed_backend(cluster: Cluster) -> None:
+    earlier = len(log(cluster))
     os.kill(checkpointer_pid(cluster), signal.SIGKILL)
-    wait_until(lambda: "terminating any other active server processes" in log(cluster))
+    wait_until(lambda: "terminating any other active server processes" in log(cluster)[earlier:])
     cluster.start()
     assert query(cluster, "SELECT 1") == 1
+
+
+def test_stops_promptly_during_the_recovery_from_a_crashed_backend(cluster: Cluster) -> None:
+    earlier = len(log(cluster))
+    os.kill(checkpointer_pid(cluster), signal.SIGKILL)
+    wait_until(lambda: "database system was interrupted" in log(cluster)[earlier:])
+    started = time.monotonic()
+    cluster.stop()
+    assert time.monotonic() - started < 20
 
 
 def test_recovers_on_the_same_port_once_old_backends_exit(cluster: Cluster) -> None:

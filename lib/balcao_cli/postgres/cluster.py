@@ -61,7 +61,9 @@ class Cluster:
             return
         with self._exclusively():
             # Fast shutdown, then immediate shutdown, which loses no commit but needs recovery at the next start.
-            for request in (signal.SIGINT, signal.SIGQUIT):
+            # Postgres hangs if asked for the fast one while it recovers from a backend's crash.
+            requests = [signal.SIGINT, signal.SIGQUIT] if self._postmaster.is_ready() else [signal.SIGQUIT]
+            for request in requests:
                 self._postmaster.send_signal(request)
                 if _wait_until(lambda: not self.is_running(), _STOP_SECONDS):
                     return
