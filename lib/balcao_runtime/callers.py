@@ -1,0 +1,79 @@
+"""Who a request or a transaction acts as, and the signed token that says so between processes."""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Literal
+
+import jwt
+from pydantic import SecretStr
+
+from balcao_runtime.errors import Unauthenticated
+
+ROLES = ("viewer", "agent", "manager", "admin")
+_AUDIENCE = "balcao"
+
+request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    kind: Literal["user", "system", "anonymous"]
+    # A user's id, or for the system the calling service's name.
+    id: str = ""
+    organization_ids: tuple[str, ...] = ()
+    role: str | None = None
+    accept_language: str = ""
+    # What the caller presented, so that a service can pass the call on as them.
+    token: str = field(default="", repr=False)
+
+    @classmethod
+    def user(cls, organization_id: str, user_id: str, role: str) -> "Caller":
+        return cls("user", user_id, (organization_id,), role)
+
+    @classmethod
+    def system(cls, organization_ids: Iterable[str] = (), *, service: str = "") -> "Caller":
+        """A worker, which sees the organizations that it names and no others."""
+        return cls("system", service, tuple(sorted(set(organization_ids))))
+
+    @property
+    def organization_id(self) -> str:
+        (only,) = self.organization_ids
+        return only
+
+    def is_at_least(self, role: str) -> bool:
+        return self.role is not None and ROLES.index(self.role) >= ROLES.index(role)
+
+
+ANONYMOUS = Caller("anonymous")
+
+
+class CallerTokens:
+    """Signs and verifies caller tokens, so that reaching a gRPC port grants nothing."""
+
+    def __init__(self, keys: Sequence[SecretStr], lifetime_seconds: int) -> None:
+        self._keys = [key.get_secret_value() for key in keys]
+        self.lifetime_seconds = lifetime_seconds
+
+    def sign(self, caller: Caller) -> str:
+        claims = {
+            "aud": _AUDIENCE,
+            "exp": int(time.time()) + self.lifetime_seconds,
+            "kind": caller.kind,
+            "sub": caller.id,
+            "orgs": caller.organization_ids,
+            "role": caller.role,
+        }
+        return jwt.encode(claims, self._keys[0], algorithm="HS256")
+
+    def verify(self, token: str, *, accept_language: str = "") -> Caller:
+        for key in self._keys:
+            try:
+                claims = jwt.decode(token, key, algorithms=["HS256"], audience=_AUDIENCE, options={"require": ["exp"]})
+            except jwt.ExpiredSignatureError:
+                raise Unauthenticated("The caller token has expired.") from None
+            except jwt.InvalidTokenError:
+                continue
+            return Caller(claims["kind"], claims["sub"], tuple(claims["orgs"]), claims["role"], accept_language, token)
+        raise Unauthenticated("The caller token is not valid. DirectoryService.CreateCallerToken gives one.")

@@ -1,0 +1,1 @@
+"""Postgres: transactions that carry their caller, named SQL and migrations."""

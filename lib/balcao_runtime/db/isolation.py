@@ -1,0 +1,32 @@
+"""Applying a batch so that one bad item fails alone."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from balcao_runtime.db.failures import is_transient
+from balcao_runtime.db.pool import Transaction
+
+Item = TypeVar("Item")
+
+
+async def apply_isolated(
+    tx: Transaction, items: Sequence[Item], apply: Callable[[Sequence[Item]], Awaitable[None]]
+) -> list[tuple[Item, Exception]]:
+    """Apply all items at once; if that fails, halve the batch until the culprits stand alone, and return them.
+
+    A transient failure is nobody's fault, and is raised.
+    """
+    if not items:
+        return []
+    try:
+        async with tx.transaction():
+            await apply(items)
+    except Exception as error:
+        if is_transient(error):
+            raise
+        if len(items) == 1:
+            return [(items[0], error)]
+    else:
+        return []
+    middle = len(items) // 2
+    return await apply_isolated(tx, items[:middle], apply) + await apply_isolated(tx, items[middle:], apply)

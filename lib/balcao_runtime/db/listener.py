@@ -1,0 +1,45 @@
+"""Wake-ups over LISTEN/NOTIFY. They give speed only: every worker also polls."""
+
+import asyncio
+from collections import defaultdict
+
+import asyncpg
+
+from balcao_runtime.loops import repeat, wait_for
+
+_PING_SECONDS = 10
+
+
+class Listener:
+    """Listens on the service's channel, where each notification's payload names a topic."""
+
+    def __init__(self, url: str, service: str) -> None:
+        self._url = url
+        self._channel = f"balcao_{service}"
+        self._topics: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+
+    def signal(self, topic: str) -> asyncio.Event:
+        return self._topics[topic]
+
+    async def run(self) -> None:
+        await repeat("listener", self._listen, every=1)
+
+    async def _listen(self) -> None:
+        lost = asyncio.Event()
+        connection = await asyncpg.connect(self._url, timeout=_PING_SECONDS, command_timeout=_PING_SECONDS)
+        try:
+            connection.add_termination_listener(lambda _connection: lost.set())
+            await connection.add_listener(self._channel, self._notified)
+            # Whatever was announced while nobody listened.
+            for event in self._topics.values():
+                event.set()
+            while not lost.is_set():
+                # A connection that was dropped silently shows only when it is used.
+                await connection.execute("SELECT 1")
+                await wait_for(lost, _PING_SECONDS)
+        finally:
+            connection.terminate()
+
+    def _notified(self, connection: object, pid: int, channel: str, topic: object) -> None:
+        if event := self._topics.get(str(topic)):
+            event.set()

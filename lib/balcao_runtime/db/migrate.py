@@ -1,0 +1,118 @@
+"""Migrations, and the runtime roles that they grant to.
+
+Each package keeps its own in a `migrations` folder. The number that starts a file's name orders them
+across packages. In them, `role_ingest` stands for this deployment's role of that service, and
+`role_service` for the group of all five.
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+import asyncpg
+
+from balcao_runtime.contracts import SERVICES
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import load_queries
+from balcao_runtime.errors import StartupError
+
+_OLDEST_POSTGRES = 15
+_GROUP = "service"
+_ROLE_PLACEHOLDER = re.compile(rf"\brole_({'|'.join([*SERVICES, _GROUP])})\b")
+_PREFIX = re.compile(r"[a-z_][a-z0-9_]{0,49}")
+
+sql = load_queries(__file__)
+
+
+@dataclass(frozen=True, order=True)
+class Migration:
+    name: str
+    text: str
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Migrated:
+    applied: list[str]
+    # Each service's role.
+    roles: dict[str, str]
+
+
+def packaged_migrations() -> list[Migration]:
+    packages = ["balcao_runtime", *(f"balcao_{service}" for service in SERVICES)]
+    folders = [Path(str(resources.files(package))) for package in packages]
+    return sorted(
+        Migration(path.stem, path.read_text("utf-8")) for folder in folders for path in folder.rglob("migrations/*.sql")
+    )
+
+
+async def migrate(
+    url: str,
+    *,
+    passwords: Mapping[str, str],
+    role_prefix: str | None = None,
+    migrations: Sequence[Migration] | None = None,
+) -> Migrated:
+    """Create the roles, set the given passwords and apply what is new, all in one transaction.
+
+    The user needs CREATEROLE and CREATE on the database, and nothing more.
+    """
+    connection = await asyncpg.connect(url)
+    try:
+        if connection.get_server_version().major < _OLDEST_POSTGRES:
+            raise StartupError(f"Postgres {_OLDEST_POSTGRES} or newer is needed.")
+        async with connection.transaction():
+            await sql.migration_lock(connection)
+            await sql.migration_prepare(connection)
+            prefix = await _settle_prefix(connection, role_prefix)
+            await _ensure_roles(connection, prefix, passwords)
+            applied = await _apply(connection, migrations or packaged_migrations(), prefix)
+    finally:
+        await connection.close()
+    return Migrated(applied, {service: f"{prefix}_{service}" for service in SERVICES})
+
+
+async def _settle_prefix(tx: Transaction, wanted: str | None) -> str:
+    # Roles are cluster-wide and database names are unique in a cluster, so the name makes a safe default.
+    database = await tx.fetchval("SELECT current_database()::text")
+    prefix: str = await sql.deployment_prefix(tx, proposed=wanted or re.sub(r"[^a-z0-9]", "_", database.lower()))
+    if wanted and wanted != prefix:
+        raise StartupError(f"BALCAO_ROLE_PREFIX is {wanted!r}, but this database's roles start with {prefix!r}.")
+    if not _PREFIX.fullmatch(prefix):
+        raise StartupError("Set BALCAO_ROLE_PREFIX to at most 50 lower-case letters, digits and underscores.")
+    return prefix
+
+
+async def _ensure_roles(tx: Transaction, prefix: str, passwords: Mapping[str, str]) -> None:
+    existing = {row["name"] for row in await sql.role_names(tx)}
+    group = f"{prefix}_{_GROUP}"
+    if group not in existing:
+        await tx.execute(f"CREATE ROLE {group} NOLOGIN")
+    for service in SERVICES:
+        role = f"{prefix}_{service}"
+        if role not in existing:
+            await tx.execute(f"CREATE ROLE {role} LOGIN IN ROLE {group}")
+        if service in passwords:
+            # ALTER ROLE takes no parameters, so the server does the quoting.
+            await tx.execute(await sql.role_password_statement(tx, role=role, password=passwords[service]))
+
+
+async def _apply(tx: Transaction, migrations: Sequence[Migration], prefix: str) -> list[str]:
+    done = {row["name"]: row["checksum"] for row in await sql.migration_list(tx)}
+    if unknown := sorted(done.keys() - {migration.name for migration in migrations}):
+        raise StartupError(f"The database has migration {unknown[0]}, so it belongs to a newer Balcão than this one.")
+    applied = []
+    for migration in migrations:
+        if migration.name not in done:
+            await tx.execute(_ROLE_PLACEHOLDER.sub(rf"{prefix}_\1", migration.text))
+            await sql.migration_record(tx, name=migration.name, checksum=migration.checksum)
+            applied.append(migration.name)
+        elif done[migration.name] != migration.checksum:
+            raise StartupError(f"Migration {migration.name} differs from the one that this database was made with.")
+    return applied

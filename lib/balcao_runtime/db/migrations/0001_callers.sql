@@ -1,0 +1,29 @@
+-- Who the transaction acts as. A reused connection holds '' in these settings, not null.
+
+GRANT USAGE ON SCHEMA core TO role_service;
+
+CREATE FUNCTION core.caller_kind() RETURNS text
+LANGUAGE sql STABLE
+RETURN nullif(current_setting('balcao.caller_kind', true), '');
+
+CREATE FUNCTION core.caller_user_id() RETURNS uuid
+LANGUAGE sql STABLE
+RETURN CASE WHEN core.caller_kind() = 'user' THEN nullif(current_setting('balcao.caller_id', true), '')::uuid END;
+
+-- What the transaction claims. Policies use directory.scope, which checks the claim.
+CREATE FUNCTION core.named_organizations() RETURNS uuid[]
+LANGUAGE sql STABLE
+RETURN coalesce(nullif(current_setting('balcao.organizations', true), '')::uuid[], '{}');
+
+-- The service behind the connection: its role's name ends with it.
+CREATE FUNCTION core.current_service() RETURNS text
+LANGUAGE sql STABLE
+RETURN split_part(current_user::text, '_', -1);
+
+-- Advisory locks share one number space, so each use names itself.
+CREATE FUNCTION core.lock_key(purpose text, id uuid) RETURNS bigint
+LANGUAGE sql IMMUTABLE
+RETURN hashtextextended(purpose || id::text, 0);
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA core FROM PUBLIC;
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA core TO role_service;

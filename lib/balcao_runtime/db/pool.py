@@ -1,0 +1,95 @@
+"""Connections, and transactions that tell Postgres who is asking."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import asyncpg
+import orjson
+
+from balcao_runtime.callers import Caller, request_id
+
+if TYPE_CHECKING:
+    Transaction: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+else:
+    Transaction = asyncpg.Connection
+
+_CONNECT_SECONDS = 5
+_SET_CALLER = """
+    SELECT set_config('balcao.caller_kind', $1, true), set_config('balcao.caller_id', $2, true),
+           set_config('balcao.organizations', $3::uuid[]::text, true), set_config('balcao.request_id', $4, true)
+"""
+
+
+async def act_as(tx: Transaction, caller: Caller) -> None:
+    """Name the caller for the rest of the transaction. Row-level security reads it from there."""
+    await tx.execute(_SET_CALLER, caller.kind, caller.id, caller.organization_ids, request_id.get())
+
+
+async def prepare_connection(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+    # Ids are strings everywhere, as in protobuf and JSON.
+    await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
+    await connection.set_type_codec("jsonb", schema="pg_catalog", encoder=_to_json, decoder=orjson.loads)
+
+
+def _to_json(value: Any) -> str:
+    return orjson.dumps(value).decode()
+
+
+async def _keep_session(connection: object) -> None:
+    """Everything we set ends with its transaction, so the pool's reset would be a wasted round trip."""
+
+
+class Database:
+    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", timeout_seconds: float) -> None:
+        self._pool = pool
+        self._timeout_seconds = timeout_seconds
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(
+        cls, url: str, *, name: str, size: int = 4, timeout_seconds: float = 30
+    ) -> AsyncIterator["Database"]:
+        """Open a pool that connects on demand, so that a service can start before Postgres does."""
+        async with asyncpg.create_pool(
+            url,
+            min_size=0,
+            max_size=size,
+            timeout=_CONNECT_SECONDS,
+            # Behind the server's own limit, for a server that has stopped answering.
+            command_timeout=timeout_seconds + _CONNECT_SECONDS,
+            init=prepare_connection,
+            reset=_keep_session,
+            server_settings={
+                "application_name": f"balcao-{name}",
+                "statement_timeout": str(int(timeout_seconds * 1000)),
+                # A frozen process must not keep its locks.
+                "idle_in_transaction_session_timeout": "60s",
+                # The locking in this project counts on each statement getting a fresh snapshot.
+                "default_transaction_isolation": "read committed",
+                "jit": "off",
+                # Tenants differ in size, and a generic plan made while a table was empty would outlive that.
+                "plan_cache_mode": "force_custom_plan",
+            },
+        ) as pool:
+            yield cls(pool, timeout_seconds)
+
+    @contextlib.asynccontextmanager
+    async def transaction(self, caller: Caller) -> AsyncIterator[Transaction]:
+        """Commit when the block ends, or roll back if it raises."""
+        async with self.lookup() as connection, connection.transaction():
+            await act_as(connection, caller)
+            yield connection
+
+    @contextlib.asynccontextmanager
+    async def snapshot(self, caller: Caller) -> AsyncIterator[Transaction]:
+        """A read-only transaction whose statements all see the same moment."""
+        async with self.lookup() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+            await act_as(connection, caller)
+            yield connection
+
+    @contextlib.asynccontextmanager
+    async def lookup(self) -> AsyncIterator[Transaction]:
+        """A connection with no caller. It sees no row, and serves the functions that resolve or find work."""
+        async with self._pool.acquire(timeout=self._timeout_seconds) as connection:
+            yield connection

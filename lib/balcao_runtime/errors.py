@@ -1,0 +1,86 @@
+"""Errors that a caller can act on.
+
+BalcaoError           500  INTERNAL
+├── Unauthenticated   401  UNAUTHENTICATED
+├── Forbidden         403  PERMISSION_DENIED
+├── NotFound          404  NOT_FOUND            (also anything hidden from the caller)
+├── Conflict          409  FAILED_PRECONDITION
+├── TooLarge          413  OUT_OF_RANGE
+├── Invalid           422  INVALID_ARGUMENT
+└── Unavailable       503  UNAVAILABLE          (worth retrying)
+"""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from grpc import StatusCode
+
+
+class BalcaoError(Exception):
+    """An error with a stable `code` for programs and a `message` for people."""
+
+    http_status: ClassVar[int] = 500
+    grpc_status: ClassVar[StatusCode] = StatusCode.INTERNAL
+    default_code: ClassVar[str] = "internal"
+
+    def __init__(self, message: str, *, code: str | None = None, details: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.default_code
+        self.details = dict(details or {})
+
+
+class Unauthenticated(BalcaoError):
+    http_status = 401
+    grpc_status = StatusCode.UNAUTHENTICATED
+    default_code = "unauthenticated"
+
+
+class Forbidden(BalcaoError):
+    http_status = 403
+    grpc_status = StatusCode.PERMISSION_DENIED
+    default_code = "forbidden"
+
+
+class NotFound(BalcaoError):
+    http_status = 404
+    grpc_status = StatusCode.NOT_FOUND
+    default_code = "not_found"
+
+
+class Conflict(BalcaoError):
+    http_status = 409
+    grpc_status = StatusCode.FAILED_PRECONDITION
+    default_code = "state_conflict"
+
+
+class TooLarge(BalcaoError):
+    http_status = 413
+    grpc_status = StatusCode.OUT_OF_RANGE
+    default_code = "too_large"
+
+
+class Invalid(BalcaoError):
+    http_status = 422
+    grpc_status = StatusCode.INVALID_ARGUMENT
+    default_code = "invalid_argument"
+
+
+class Unavailable(BalcaoError):
+    http_status = 503
+    grpc_status = StatusCode.UNAVAILABLE
+    default_code = "unavailable"
+
+
+class StartupError(Exception):
+    """A process cannot start as configured. The message tells the operator what to change."""
+
+
+def invalid_field(field: str, problem: str, *, code: str | None = None) -> Invalid:
+    """`problem` completes a sentence that starts with the field's name."""
+    return Invalid(f"{field} {problem}.", code=code, details={"field": field})
+
+
+def no_such(resource: str) -> NotFound:
+    """The one answer for both missing and hidden, so that the two cannot be told apart."""
+    return NotFound(f"There is no such {resource}.")

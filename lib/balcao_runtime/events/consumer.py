@@ -1,0 +1,73 @@
+"""Consuming the event log."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+from balcao.events.v1.events_pb2 import Event
+from balcao_runtime import tracing
+from balcao_runtime.callers import Caller
+from balcao_runtime.db.isolation import apply_isolated
+from balcao_runtime.db.pool import Database, Transaction, act_as
+from balcao_runtime.db.queries import columns
+from balcao_runtime.events.log import sql
+from balcao_runtime.logs import describe
+from balcao_runtime.settings import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+_ORGANIZATIONS_PER_BATCH = 50
+
+Handler = Callable[[Transaction, Sequence[Event]], Awaitable[None]]
+
+
+class _Delivery(NamedTuple):
+    organization_id: str
+    event_id: int
+    attempts: int
+    payload: bytes
+    traceparent: str | None
+
+
+class Consumer:
+    """Hands batches of events to a handler, and commits the handler's writes together with the progress.
+
+    Events come in the order of their ids, but one that commits late or is retried comes after newer ones.
+    """
+
+    def __init__(self, name: str, handle: Handler, db: Database, settings: ServiceSettings) -> None:
+        self._name = name
+        self._handle = handle
+        self._db = db
+        self._settings = settings
+        self._last_organization: str | None = None
+
+    async def step(self) -> bool:
+        """Consume one batch. Return whether more may be waiting."""
+        async with self._db.lookup() as tx, tx.transaction():
+            organization_ids = await sql.organizations_take(
+                tx, consumer=self._name, after=self._last_organization, limit=_ORGANIZATIONS_PER_BATCH
+            )
+            if not organization_ids:
+                return False
+            self._last_organization = organization_ids[-1]
+            await act_as(tx, Caller.system(organization_ids))
+            share = max(1, self._settings.event_batch_size // len(organization_ids))
+            rows = await sql.delivery_batch(tx, consumer=self._name, organization_ids=organization_ids, share=share)
+            deliveries = [_Delivery(*row) for row in rows]
+            with tracing.batch_span(f"consume {self._name}", [tracing.span_of(d.traceparent) for d in deliveries]):
+                for delivery, error in await apply_isolated(tx, deliveries, lambda some: self._apply(tx, some)):
+                    await self._postpone(tx, delivery, error)
+        # Another replica may have been woken for these organizations while we held them.
+        return True
+
+    async def _apply(self, tx: Transaction, deliveries: Sequence[_Delivery]) -> None:
+        await self._handle(tx, [Event.FromString(delivery.payload) for delivery in deliveries])
+        await sql.delivery_finish(tx, consumer=self._name, **columns(deliveries, "organization_id", "event_id"))
+
+    async def _postpone(self, tx: Transaction, delivery: _Delivery, error: Exception) -> None:
+        parked = delivery.attempts + 1 >= self._settings.event_max_attempts
+        where = {"consumer": self._name, "organization_id": delivery.organization_id, "event_id": delivery.event_id}
+        delay = None if parked else self._settings.event_retry_seconds * 2**delivery.attempts
+        await sql.delivery_postpone(tx, delay=delay, error=describe(error), **where)
+        log.error("event_parked" if parked else "event_failed", extra=where, exc_info=error)

@@ -1,0 +1,38 @@
+"""Appending to the event log."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from balcao.events.v1.events_pb2 import Event
+from balcao_runtime import tracing
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import load_queries
+
+sql = load_queries(__file__)
+
+
+def type_of(event: Event) -> str:
+    """The event's type, such as `conversation.routing_requested`."""
+    return str(event.WhichOneof("fact")).replace("_", ".", 1)
+
+
+def fact_of(event: Event) -> Any:
+    """The event's body, for a consumer of several types that share one."""
+    return getattr(event, str(event.WhichOneof("fact")))
+
+
+def event_of(organization_id: str, event_type: str, fact: Any) -> Event:
+    """Build an event whose type is chosen at run time."""
+    return Event(organization_id=organization_id, **{event_type.replace(".", "_"): fact})
+
+
+async def append(tx: Transaction, events: Sequence[Event]) -> None:
+    """Record facts in the transaction that makes them true."""
+    if events:
+        await sql.event_append(
+            tx,
+            organization_ids=[event.organization_id for event in events],
+            types=[type_of(event) for event in events],
+            payloads=[event.SerializeToString() for event in events],
+            traceparent=tracing.current_traceparent(),
+        )

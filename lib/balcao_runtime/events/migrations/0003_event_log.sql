@@ -1,0 +1,135 @@
+-- The log has no cursor. Appending an event also adds one delivery per subscribed consumer, and consuming
+-- deletes it. So an event that commits late is not skipped, and a long transaction elsewhere stalls nobody.
+
+-- The service that may append the events of a subject: the part of a type before its dot.
+CREATE TABLE core.event_subjects (
+    subject text PRIMARY KEY,
+    service text NOT NULL
+);
+
+-- Filled by migrations, so that events wait for a consumer that has never run.
+CREATE TABLE core.subscriptions (
+    type     text NOT NULL,
+    -- The service's name, a dot, and the consumer's own.
+    consumer text NOT NULL,
+    PRIMARY KEY (type, consumer)
+);
+
+CREATE TABLE core.event_log (
+    organization_id uuid NOT NULL,
+    id              bigint GENERATED ALWAYS AS IDENTITY,
+    type            text NOT NULL,
+    -- A balcao.events.v1.Event.
+    payload         bytea NOT NULL,
+    actor_kind      text NOT NULL DEFAULT core.caller_kind(),
+    actor_id        text DEFAULT nullif(current_setting('balcao.caller_id', true), ''),
+    request_id      text DEFAULT nullif(current_setting('balcao.request_id', true), ''),
+    traceparent     text,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (organization_id, id)
+);
+CREATE INDEX event_log_by_age ON core.event_log (organization_id, created_at);
+
+CREATE TABLE core.deliveries (
+    consumer        text NOT NULL,
+    organization_id uuid NOT NULL,
+    event_id        bigint NOT NULL,
+    attempts        integer NOT NULL DEFAULT 0,
+    -- Null when parked: the event kept failing and waits for an operator.
+    due_at          timestamptz DEFAULT '-infinity',
+    last_error      text,
+    PRIMARY KEY (consumer, organization_id, event_id)
+) WITH (
+    -- Every row dies within moments. Truncating the emptied table would lock out the producers.
+    autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, vacuum_truncate = false
+);
+
+CREATE FUNCTION core.deliver_events() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO core.deliveries (consumer, organization_id, event_id)
+    SELECT s.consumer, e.organization_id, e.id FROM appended e JOIN core.subscriptions s USING (type);
+
+    PERFORM pg_notify('balcao_' || split_part(consumer, '.', 1), consumer)
+    FROM (SELECT DISTINCT consumer FROM core.subscriptions WHERE type IN (SELECT type FROM appended)) woken;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER deliver AFTER INSERT ON core.event_log
+REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION core.deliver_events();
+
+-- Finds organizations with work for a consumer and takes them until the transaction ends, so that
+-- replicas share organizations and each organization's events are handled by one replica at a time.
+-- It starts after p_after and wraps around, which gives every organization its turn.
+CREATE FUNCTION core.take_organizations(p_consumer text, p_after uuid, p_limit integer) RETURNS uuid[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+-- Only an index scan marks the dead rows that this table is full of, whatever its statistics say.
+SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    nothing CONSTANT uuid := '00000000-0000-0000-0000-000000000000';
+    taken   uuid[] := '{}';
+    reached uuid := coalesce(p_after, nothing);
+    wrapped boolean := p_after IS NULL;
+BEGIN
+    WHILE cardinality(taken) < p_limit LOOP
+        SELECT organization_id INTO reached FROM core.deliveries
+        WHERE consumer = p_consumer AND organization_id > reached AND due_at <= now()
+        ORDER BY organization_id LIMIT 1;
+
+        IF reached IS NULL AND NOT wrapped THEN
+            reached := nothing;
+            wrapped := true;
+        ELSIF reached IS NULL OR (wrapped AND reached > p_after) THEN
+            EXIT;
+        ELSIF pg_try_advisory_xact_lock(core.lock_key(p_consumer, reached)) THEN
+            taken := taken || reached;
+        END IF;
+    END LOOP;
+    RETURN taken;
+END $$;
+
+-- Definer, because it must see every consumer's deliveries to know that an event is done with.
+CREATE FUNCTION core.prune_events(p_before timestamptz, p_limit integer) RETURNS bigint
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    WITH pruned AS (
+        DELETE FROM core.event_log WHERE (organization_id, id) IN (
+            SELECT e.organization_id, e.id FROM core.event_log e
+            WHERE e.organization_id = ANY (directory.scope('system')) AND e.created_at < p_before
+              AND NOT EXISTS (
+                  SELECT FROM core.subscriptions s
+                  JOIN core.deliveries d ON (d.consumer, d.organization_id, d.event_id) = (s.consumer, e.organization_id, e.id)
+                  WHERE s.type = e.type
+              )
+            LIMIT p_limit
+        )
+        RETURNING 1
+    )
+    SELECT count(*) FROM pruned;
+END;
+
+ALTER TABLE core.event_log ENABLE ROW LEVEL SECURITY;
+CREATE POLICY workers_read ON core.event_log FOR SELECT
+    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+CREATE POLICY services_append_their_own ON core.event_log FOR INSERT
+    WITH CHECK (
+        organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[])
+        AND split_part(type, '.', 1) IN (SELECT subject FROM core.event_subjects WHERE service = core.current_service())
+    );
+
+ALTER TABLE core.deliveries ENABLE ROW LEVEL SECURITY;
+CREATE POLICY workers_keep_their_own ON core.deliveries
+    USING (
+        organization_id = ANY ((SELECT directory.scope('system'))::uuid[])
+        AND starts_with(consumer, (SELECT core.current_service() || '.'))
+    );
+
+GRANT SELECT ON core.event_subjects TO role_service;
+GRANT SELECT, INSERT (organization_id, type, payload, traceparent) ON core.event_log TO role_service;
+GRANT SELECT, UPDATE (attempts, due_at, last_error), DELETE ON core.deliveries TO role_service;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA core FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION core.take_organizations TO role_service;
+GRANT EXECUTE ON FUNCTION core.prune_events TO role_directory;
+
+INSERT INTO core.event_subjects VALUES ('organization', 'directory'), ('member', 'directory'), ('settings', 'directory');

@@ -1,0 +1,115 @@
+"""Serves the handlers of one service.
+
+A handler is a method named after its RPC that takes the request and the caller. By the time it runs,
+the caller is verified, their role is checked and the request is valid.
+"""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import asyncpg
+import grpc
+from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import Message
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from opentelemetry.trace import SpanKind
+
+from balcao_runtime import tracing
+from balcao_runtime.callers import ANONYMOUS, Caller, CallerTokens, request_id
+from balcao_runtime.db.failures import is_transient
+from balcao_runtime.errors import BalcaoError, Forbidden, StartupError, Unavailable
+from balcao_runtime.ids import new_id
+from balcao_runtime.logs import describe
+from balcao_runtime.rpc import MAX_MESSAGE_BYTES
+from balcao_runtime.rpc.access import Access
+from balcao_runtime.rpc.status import to_trailers
+from balcao_runtime.rpc.validation import validate
+from balcao_runtime.settings import Address
+
+log = logging.getLogger(__name__)
+
+_MAX_REQUEST_ID = 64
+
+Handler = Callable[[Any, Caller], Awaitable[Message]]
+
+
+def build_server(
+    address: Address,
+    services: Sequence[ServiceDescriptor],
+    handlers: Sequence[object],
+    tokens: CallerTokens,
+    health_servicer: Any,
+) -> grpc.aio.Server:
+    # Without `so_reuseport` off, a second process would bind the same port silently.
+    server = grpc.aio.server(options=[("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.so_reuseport", 0)])
+    for service in services:
+        methods = {method.name: _guarded(method, _find(method, handlers), tokens) for method in service.methods}
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, methods)])
+    health_pb2_grpc.add_HealthServicer_to_server(health_servicer, server)
+    names = [service.full_name for service in services]
+    reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    try:
+        server.add_insecure_port(str(address))
+    except RuntimeError:
+        raise StartupError(f"Cannot listen on {address}. Is the port in use?") from None
+    return server
+
+
+def _find(method: MethodDescriptor, handlers: Sequence[object]) -> Handler:
+    for candidate in handlers:
+        handler: Handler | None = getattr(candidate, method.name, None)
+        if handler:
+            return handler
+    raise StartupError(f"{method.full_name} has no handler.")
+
+
+def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -> "grpc.RpcMethodHandler[Any, Any]":
+    access = Access(method)
+
+    async def call(request: Message, context: "grpc.aio.ServicerContext[Any, Any]") -> Message:
+        started = time.monotonic()
+        metadata = {key: value for key, value in context.invocation_metadata() or () if isinstance(value, str)}
+        request_id.set(metadata.get("x-request-id", "")[:_MAX_REQUEST_ID] or new_id())
+        outcome = "ok"
+        try:
+            with tracing.span(method.full_name, kind=SpanKind.SERVER, traceparent=metadata.get("traceparent")):
+                caller = ANONYMOUS
+                if not access.anyone and (token := metadata.get("authorization", "").removeprefix("Bearer ")):
+                    caller = tokens.verify(token, accept_language=metadata.get("accept-language", ""))
+                # Access comes first, so that a caller who may not ask learns nothing from validation.
+                access.check(caller)
+                if not access.service:
+                    validate(request)
+                return await handler(request, caller)
+        except Exception as unmapped:
+            error = _as_public(unmapped)
+            outcome = error.code
+            await context.abort(error.grpc_status, error.message, to_trailers(error))
+        finally:
+            milliseconds = round((time.monotonic() - started) * 1000, 1)
+            log.debug("rpc", extra={"rpc": method.name, "outcome": outcome, "ms": milliseconds})
+
+    return grpc.unary_unary_rpc_method_handler(
+        call,
+        request_deserializer=message_factory.GetMessageClass(method.input_type).FromString,
+        response_serializer=message_factory.GetMessageClass(method.output_type).SerializeToString,
+    )
+
+
+def _as_public(error: Exception) -> BalcaoError:
+    """What the caller is told. An error that we did not expect is logged, and tells them nothing."""
+    if isinstance(error, BalcaoError):
+        return error
+    if is_transient(error) or isinstance(error, asyncpg.QueryCanceledError):
+        log.warning("dependency_unavailable", extra={"error": describe(error)})
+        return Unavailable("The database did not answer in time. Try again shortly.")
+    if isinstance(error, asyncpg.InsufficientPrivilegeError):
+        # The second layer spoke: the role changed after the caller token was signed.
+        log.warning("refused_by_database", extra={"error": describe(error)})
+        return Forbidden("Your role does not allow this.")
+    log.error("unexpected_error", exc_info=error)
+    return BalcaoError("Something went wrong on our side. The request id identifies it in the logs.")

@@ -1,0 +1,134 @@
+"""The shape that all five services share: a pool, gRPC handlers and background workers."""
+
+import asyncio
+import functools
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from grpc_health.v1 import health, health_pb2
+
+from balcao_runtime.callers import Caller, CallerTokens
+from balcao_runtime.contracts import grpc_services
+from balcao_runtime.db.listener import Listener
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.events.consumer import Consumer, Handler
+from balcao_runtime.loops import Worker, repeat
+from balcao_runtime.process import run_process
+from balcao_runtime.rpc.client import Peers
+from balcao_runtime.rpc.server import build_server
+from balcao_runtime.settings import Address, ServiceSettings
+
+log = logging.getLogger(__name__)
+
+S = TypeVar("S", bound=ServiceSettings)
+
+_PRUNE_ORGANIZATIONS = 100
+_PRUNE_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Runtime(Generic[S]):
+    """What a service is built from."""
+
+    name: str
+    settings: S
+    db: Database
+    listener: Listener
+    tokens: CallerTokens
+    peers: Peers
+
+    def consumer(self, name: str, handle: Handler) -> Worker:
+        """A worker for the events that a migration subscribed `<service>.<name>` to."""
+        name = f"{self.name}.{name}"
+        return self.poller(name, Consumer(name, handle, self.db, self.settings).step)
+
+    def poller(self, topic: str, step: Callable[[], Awaitable[bool | None]]) -> Worker:
+        """A worker that runs `step` when the topic is notified, and on a timer behind that."""
+        return functools.partial(
+            repeat, topic, step, every=self.settings.poll_seconds, wake=self.listener.signal(topic)
+        )
+
+    def pruner(self, prune: Callable[[Transaction, int], Awaitable[int]]) -> Worker:
+        """A worker for retention. `prune` deletes up to a number of rows and returns how many it did."""
+
+        async def step() -> bool:
+            async with self.db.lookup() as connection:
+                organization_ids = await connection.fetchval("SELECT directory.organization_ids()")
+            more = False
+            for start in range(0, len(organization_ids), _PRUNE_ORGANIZATIONS):
+                caller = Caller.system(organization_ids[start : start + _PRUNE_ORGANIZATIONS])
+                async with self.db.transaction(caller) as tx:
+                    more |= await prune(tx, _PRUNE_ROWS) >= _PRUNE_ROWS
+            return more
+
+        return functools.partial(repeat, "prune", step, every=self.settings.prune_interval_seconds)
+
+
+@dataclass(frozen=True)
+class Parts:
+    handlers: Sequence[object]
+    workers: Sequence[Worker] = ()
+
+
+Assemble = Callable[[Runtime[S]], AbstractAsyncContextManager[Parts]]
+
+
+def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping[str, Address] | None = None) -> None:
+    """Serve until SIGTERM, then finish the calls in flight and stop the workers."""
+
+    async def serve(stopping: asyncio.Event) -> None:
+        url = settings.database_url.get_secret_value()
+        tokens = CallerTokens(settings.signing_keys, settings.caller_token_seconds)
+        listener = Listener(url, name)
+        async with (
+            Database.open(
+                url, name=name, size=settings.database_pool_size, timeout_seconds=settings.statement_timeout_seconds
+            ) as db,
+            Peers.open(name, peers or {}, tokens, settings.rpc_timeout_seconds) as callable_peers,
+            assemble(Runtime(name, settings, db, listener, tokens, callable_peers)) as parts,
+        ):
+            status = _Health(name, db)
+            await status.report(serving=False)
+            server = build_server(settings.listen, grpc_services(name), parts.handlers, tokens, status.servicer)
+            await server.start()
+            log.info("listening", extra={"address": str(settings.listen)})
+            # A worker that dies takes the process with it, to be restarted, and does not leave it half alive.
+            async with asyncio.TaskGroup() as group:
+                workers = [group.create_task(worker()) for worker in (listener.run, status.watch, *parts.workers)]
+                await stopping.wait()
+                await status.servicer.enter_graceful_shutdown()
+                await server.stop(settings.shutdown_seconds)
+                for worker in workers:
+                    worker.cancel()
+
+    run_process(name, settings, serve)
+
+
+class _Health:
+    """gRPC health: serving while the database answers and holds our schema."""
+
+    def __init__(self, name: str, db: Database) -> None:
+        self.servicer: Any = health.aio.HealthServicer()
+        self._name = name
+        self._db = db
+
+    async def watch(self) -> None:
+        await repeat("health", self._check, every=1)
+
+    async def _check(self) -> None:
+        serving = False
+        try:
+            async with self._db.lookup() as connection:
+                serving = await connection.fetchval("SELECT to_regnamespace($1) IS NOT NULL", self._name)
+            if not serving:
+                log.warning("not_migrated", extra={"fix": "run `balcao migrate`"})
+        finally:
+            await self.report(serving=serving)
+
+    async def report(self, *, serving: bool) -> None:
+        response = health_pb2.HealthCheckResponse
+        for service in ("", *(service.full_name for service in grpc_services(self._name))):
+            await self.servicer.set(service, response.SERVING if serving else response.NOT_SERVING)

@@ -1,0 +1,100 @@
+"""Process settings, read from `BALCAO_*` variables and checked once at start."""
+
+from typing import Annotated, Literal, NamedTuple, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from balcao_runtime.errors import StartupError
+
+ENV_PREFIX = "BALCAO_"
+_MIN_KEY_LENGTH = 32
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _address(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    host, _, port = value.rpartition(":")
+    if not host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise ValueError("must be host:port, such as 127.0.0.1:8080")
+    return Address(host.strip("[]"), int(port))
+
+
+def _comma_separated(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _strong_keys(keys: list[SecretStr]) -> list[SecretStr]:
+    if not keys or any(len(key.get_secret_value()) < _MIN_KEY_LENGTH for key in keys):
+        raise ValueError(f"must be comma-separated keys of at least {_MIN_KEY_LENGTH} characters each")
+    return keys
+
+
+def _postgres_url(url: SecretStr) -> SecretStr:
+    if not url.get_secret_value().startswith(("postgres://", "postgresql://")):
+        raise ValueError("must start with postgresql://")
+    return url
+
+
+HostPort = Annotated[Address, NoDecode, BeforeValidator(_address)]
+Words = Annotated[list[str], NoDecode, BeforeValidator(_comma_separated)]
+# The first key writes and all of them read, so that one can be replaced without downtime.
+Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_comma_separated), AfterValidator(_strong_keys)]
+PostgresUrl = Annotated[SecretStr, AfterValidator(_postgres_url)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(gt=0)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True)
+
+
+class ProcessSettings(Settings):
+    """What all six processes read."""
+
+    listen: HostPort
+    signing_keys: Keys
+    caller_token_seconds: Count = 60
+    rpc_timeout_seconds: Seconds = 10
+    shutdown_seconds: Seconds = 10
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    otlp_endpoint: str | None = None
+    # Set by a supervisor that holds our standard input open: its death then ends us too.
+    exit_with_parent: bool = False
+
+
+class ServiceSettings(ProcessSettings):
+    """What the five services with tables read."""
+
+    database_url: PostgresUrl
+    database_pool_size: Annotated[int, Field(ge=4)] = 10
+    statement_timeout_seconds: Seconds = 8
+    poll_seconds: Seconds = 1
+    event_batch_size: Count = 500
+    event_max_attempts: Count = 8
+    event_retry_seconds: Seconds = 1
+    prune_interval_seconds: Seconds = 60
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def load(settings: type[S]) -> S:
+    """Read the environment, naming every wrong variable and none of their values."""
+    try:
+        return settings()
+    except ValidationError as error:
+        problems = [
+            f"{ENV_PREFIX}{str(problem['loc'][0]).upper()}: "
+            + ("is not set" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, "))
+            for problem in error.errors()
+        ]
+        raise StartupError("The settings are not usable:\n  " + "\n  ".join(problems)) from None

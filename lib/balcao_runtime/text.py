@@ -1,0 +1,19 @@
+"""Rules for text that people wrote."""
+
+import re
+
+import regex
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# U+2800, the blank Braille pattern, is a symbol to Unicode but shows nothing.
+_VISIBLE = regex.compile(r"[^\p{White_Space}\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]")
+
+
+def clean(text: str) -> str:
+    """Make text storable: Postgres refuses NUL and unpaired surrogates, and customers send both."""
+    return _SURROGATE.sub("\ufffd", text.replace("\0", ""))
+
+
+def shows_anything(text: str) -> bool:
+    """Say whether a reader would see something."""
+    return _VISIBLE.search(text) is not None
