@@ -1,0 +1,114 @@
+"""What people and routing do to a conversation. `assignment.change_hands` decides; this reports."""
+
+from typing import Any, TypedDict
+
+from balcao.assignment.v1 import assignment_pb2 as pb
+from balcao_assignment import facts
+from balcao_assignment.queries import sql
+from balcao_assignment.views import describe, describe_one
+from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import word_of
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.db.queries import columns
+from balcao_runtime.errors import BalcaoError, Conflict, Forbidden, invalid_field, no_such
+from balcao_runtime.events.log import append
+
+
+class _Acted(TypedDict):
+    conversation: pb.Conversation
+    idempotent: bool
+
+
+class ActHandlers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def ClaimConversation(
+        self, request: pb.ClaimConversationRequest, caller: Caller
+    ) -> pb.ClaimConversationResponse:
+        acted = await self._change_hands(caller, request.id, "claim", caller.id, request.expected_assignee or None)
+        return pb.ClaimConversationResponse(**acted)
+
+    async def TransferConversation(
+        self, request: pb.TransferConversationRequest, caller: Caller
+    ) -> pb.TransferConversationResponse:
+        acted = await self._change_hands(caller, request.id, "transfer", request.to_user_id)
+        return pb.TransferConversationResponse(**acted)
+
+    async def ReleaseConversation(
+        self, request: pb.ReleaseConversationRequest, caller: Caller
+    ) -> pb.ReleaseConversationResponse:
+        return pb.ReleaseConversationResponse(**await self._change_hands(caller, request.id, "release", None))
+
+    async def ResolveConversation(
+        self, request: pb.ResolveConversationRequest, caller: Caller
+    ) -> pb.ResolveConversationResponse:
+        return pb.ResolveConversationResponse(**await self._end(caller, request.id, "resolved"))
+
+    async def CloseConversation(
+        self, request: pb.CloseConversationRequest, caller: Caller
+    ) -> pb.CloseConversationResponse:
+        return pb.CloseConversationResponse(**await self._end(caller, request.id, "closed"))
+
+    async def RouteConversations(
+        self, request: pb.RouteConversationsRequest, caller: Caller
+    ) -> pb.RouteConversationsResponse:
+        picks = columns(request.picks, "organization_id", "conversation_id", "user_id")
+        events, stale = [], []
+        async with self._db.transaction(Caller.system(picks["organization_id"], service=caller.id)) as tx:
+            for organization_id, conversation_id, user_id, routed in await sql.conversations_route(tx, **picks):
+                if routed:
+                    events += facts.hands_changed(
+                        organization_id, conversation_id, "routing", before=None, after=user_id
+                    )
+                else:
+                    stale.append(organization_id)
+            await append(tx, events)
+        return pb.RouteConversationsResponse(stale_organization_ids=stale)
+
+    async def _change_hands(
+        self, caller: Caller, conversation_id: str, reason: str, to: str | None, expected: str | None = None
+    ) -> _Acted:
+        organization_id = caller.organization_id
+        async with self._db.transaction(caller) as tx:
+            result = await sql.hands_change(
+                tx, organization_id=organization_id, id=conversation_id, reason=reason, to=to, expected=expected
+            )
+            if result["outcome"] not in ("changed", "unchanged"):
+                raise await _refusal(tx, result)
+            events = [facts.status_changed(organization_id, conversation_id, "reopened")] if result["reopened"] else []
+            if result["outcome"] == "changed" and (before := result["owner_user_id"]) != to:
+                events += facts.hands_changed(organization_id, conversation_id, reason, before=before, after=to)
+            await append(tx, events)
+            visible = await describe(tx, caller, [conversation_id])
+        conversation = visible[0] if visible else pb.Conversation(id=conversation_id, assigned_to_user_id=to)
+        return {"conversation": conversation, "idempotent": result["outcome"] == "unchanged"}
+
+    async def _end(self, caller: Caller, conversation_id: str, status: str) -> _Acted:
+        async with self._db.transaction(caller) as tx:
+            changed = await sql.conversation_end(
+                tx, organization_id=caller.organization_id, id=conversation_id, status=status
+            )
+            conversation = await describe_one(tx, caller, conversation_id)
+            if changed:
+                await append(tx, [facts.status_changed(caller.organization_id, conversation_id, status)])
+            elif (now := word_of(conversation, "status")) != status:
+                raise Conflict(f"The conversation is {now}.")
+        return {"conversation": conversation, "idempotent": not changed}
+
+
+async def _refusal(tx: Transaction, result: Any) -> BalcaoError:
+    match result["outcome"]:
+        case "taken" | "not_owner" as outcome:
+            name = await sql.colleague_name(tx, user_id=result["owner_user_id"])
+            advice = " Only they or a manager can move it." if outcome == "not_owner" else ""
+            details = {"assigned_to_user_id": result["owner_user_id"], "assigned_to_name": name}
+            return Conflict(f"{name} has this conversation.{advice}", details=details)
+        case "not_live":
+            return Conflict("The conversation has ended.")
+        case "bad_target":
+            return invalid_field("to_user_id", "must be an active attendant of this organization")
+        case "not_found":
+            return no_such("conversation")
+        case _:
+            return Forbidden("Your role does not allow this.")

@@ -1,0 +1,133 @@
+CREATE SCHEMA assignment;
+GRANT USAGE ON SCHEMA assignment TO role_assignment, role_ingest, role_routing, role_metrics;
+
+CREATE TABLE assignment.conversations (
+    organization_id           uuid NOT NULL REFERENCES directory.organizations,
+    id                        uuid NOT NULL,
+    channel_id                uuid NOT NULL,
+    contact_id                uuid NOT NULL,
+    status                    text NOT NULL DEFAULT 'open' CHECK (
+        status IN ('open', 'pending', 'claimed', 'ai_handling', 'resolved', 'closed', 'archived')
+    ),
+    assignee_kind             text CHECK (assignee_kind IN ('user', 'ai')),
+    assigned_to_user_id       uuid,
+    assigned_at               timestamptz,
+    -- Routing skips whoever released it, for a while.
+    released_by_user_id       uuid,
+    released_at               timestamptz,
+    unread_count_for_assignee integer NOT NULL DEFAULT 0,
+    last_inbound_at           timestamptz,
+    last_message_at           timestamptz NOT NULL,
+    created_at                timestamptz NOT NULL DEFAULT now(),
+    is_live                   boolean NOT NULL GENERATED ALWAYS AS (
+        status IN ('open', 'pending', 'claimed', 'ai_handling')
+    ) STORED,
+    -- Live or resolved: the customer's next message would land here.
+    is_current                boolean NOT NULL GENERATED ALWAYS AS (status NOT IN ('closed', 'archived')) STORED,
+    -- The one value that the queue's order and positions come from. Null outside the queue.
+    queued_since              timestamptz GENERATED ALWAYS AS (
+        CASE WHEN status IN ('open', 'pending') THEN coalesce(last_inbound_at, created_at) END
+    ) STORED,
+    PRIMARY KEY (organization_id, id),
+    FOREIGN KEY (organization_id, assigned_to_user_id) REFERENCES directory.members,
+    CONSTRAINT a_person_is_the_owner CHECK (
+        (assignee_kind IS NOT DISTINCT FROM 'user') = (assigned_to_user_id IS NOT NULL)
+    ),
+    CONSTRAINT live_in_exactly_one_place CHECK (
+        CASE
+            WHEN status IN ('open', 'pending') THEN assignee_kind IS NULL
+            WHEN status = 'claimed' THEN assignee_kind IS NOT DISTINCT FROM 'user'
+            WHEN status = 'ai_handling' THEN assignee_kind IS NOT DISTINCT FROM 'ai'
+            ELSE true
+        END
+    )
+);
+CREATE UNIQUE INDEX conversations_current ON assignment.conversations (organization_id, contact_id, channel_id)
+    WHERE is_current;
+CREATE INDEX conversations_queue ON assignment.conversations (organization_id, queued_since, id)
+    WHERE queued_since IS NOT NULL;
+CREATE INDEX conversations_live ON assignment.conversations (organization_id, last_message_at, id) WHERE is_live;
+CREATE INDEX conversations_held ON assignment.conversations (organization_id, assigned_to_user_id, last_message_at, id)
+    WHERE is_live AND assigned_to_user_id IS NOT NULL;
+CREATE INDEX conversations_ended ON assignment.conversations (organization_id, status, last_message_at, id)
+    WHERE NOT is_live;
+
+CREATE TABLE assignment.assignment_events (
+    organization_id uuid NOT NULL,
+    conversation_id uuid NOT NULL,
+    id              bigint GENERATED ALWAYS AS IDENTITY,
+    from_user_id    uuid,
+    to_user_id      uuid,
+    changed_by      uuid,
+    reason          text NOT NULL CHECK (reason IN ('claim', 'transfer', 'release', 'routing', 'handoff')),
+    created_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (organization_id, conversation_id, id),
+    FOREIGN KEY (organization_id, conversation_id) REFERENCES assignment.conversations
+);
+-- The rotation: each attendant's latest assignment.
+CREATE INDEX assignment_events_by_receiver ON assignment.assignment_events (organization_id, to_user_id, id)
+    WHERE to_user_id IS NOT NULL;
+
+ALTER TABLE assignment.conversations ENABLE ROW LEVEL SECURITY;
+CREATE POLICY in_sight ON assignment.conversations FOR SELECT
+    USING (
+        organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[])
+        AND directory.in_sight((SELECT directory.sight()), (SELECT core.caller_user_id()), assigned_to_user_id)
+    );
+CREATE POLICY attendants_write ON assignment.conversations FOR UPDATE
+    USING (
+        organization_id = ANY ((SELECT directory.scope('agent'))::uuid[])
+        AND directory.in_sight((SELECT directory.sight()), (SELECT core.caller_user_id()), assigned_to_user_id)
+    );
+CREATE POLICY workers_open ON assignment.conversations FOR INSERT
+    WITH CHECK (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+
+ALTER TABLE assignment.assignment_events ENABLE ROW LEVEL SECURITY;
+CREATE POLICY with_its_conversation ON assignment.assignment_events FOR SELECT
+    USING (EXISTS (
+        SELECT FROM assignment.conversations c
+        WHERE (c.organization_id, c.id) = (assignment_events.organization_id, assignment_events.conversation_id)
+    ));
+
+-- No grant covers the owner or the history: only assignment.change_hands writes those, and always both.
+GRANT SELECT,
+      INSERT (organization_id, id, channel_id, contact_id, last_inbound_at, last_message_at),
+      UPDATE (status, unread_count_for_assignee, last_inbound_at, last_message_at)
+    ON assignment.conversations TO role_assignment;
+GRANT SELECT ON assignment.assignment_events TO role_assignment;
+
+-- Published to the other services.
+
+CREATE VIEW assignment.published_conversations WITH (security_invoker) AS
+SELECT organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
+       assigned_at, released_by_user_id, released_at, queued_since
+FROM assignment.conversations;
+
+GRANT SELECT (
+    organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
+    assigned_at, released_by_user_id, released_at, queued_since
+) ON assignment.conversations TO role_ingest, role_routing, role_metrics;
+GRANT SELECT ON assignment.published_conversations TO role_assignment, role_ingest, role_routing, role_metrics;
+
+-- Definer, because an agent who counted a colleague's conversations would get zero. Numbers only.
+CREATE FUNCTION assignment.attendant_loads(p_user_id uuid DEFAULT NULL)
+RETURNS TABLE (organization_id uuid, user_id uuid, name text, live_conversations integer, last_assignment bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT m.organization_id, m.user_id, m.name,
+           (SELECT count(*)::integer FROM assignment.conversations c
+            WHERE c.organization_id = m.organization_id AND c.assigned_to_user_id = m.user_id AND c.is_live),
+           (SELECT max(e.id) FROM assignment.assignment_events e
+            WHERE e.organization_id = m.organization_id AND e.to_user_id = m.user_id)
+    FROM directory.colleagues(p_user_id) m
+    WHERE m.is_attendant;
+END $$;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION assignment.attendant_loads TO role_routing;
+
+INSERT INTO core.event_subjects VALUES ('conversation', 'assignment');
+INSERT INTO core.subscriptions VALUES
+    ('message.received', 'assignment.conversations'),
+    ('message.created', 'assignment.conversations');

@@ -1,0 +1,182 @@
+-- Lock order, everywhere: attendants first, then conversations, each by id.
+
+CREATE FUNCTION assignment.lock_attendants(p_user_ids uuid[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(core.lock_key('attendant', user_id))
+    FROM (SELECT DISTINCT user_id FROM unnest(p_user_ids) AS user_id ORDER BY user_id) ordered;
+END $$;
+
+-- Whether routing may give this attendant one more. Take their lock in an earlier statement:
+-- a statement that waited for it would still count on the snapshot from before the wait.
+CREATE FUNCTION assignment.has_room(p_organization_id uuid, p_user_id uuid) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN coalesce(
+        routing.capacity_on_duty(p_organization_id, p_user_id) > (
+            SELECT count(*) FROM assignment.conversations
+            WHERE organization_id = p_organization_id AND assigned_to_user_id = p_user_id AND is_live
+        ),
+        false
+    );
+END $$;
+
+-- Makes every change of hands, and its history row. It is a definer because Postgres refuses an UPDATE
+-- whose new row the caller cannot see, so it checks organization, role and sight itself.
+--
+-- outcome is 'changed' or 'unchanged', or a refusal: 'forbidden', 'not_found', 'taken', 'not_owner',
+-- 'not_live', 'bad_target' or 'no_room'. owner_user_id is the owner before the act, where the caller may know it.
+CREATE FUNCTION assignment.change_hands(
+    p_organization_id uuid, p_conversation_id uuid, p_reason text, p_to uuid, p_expected uuid DEFAULT NULL,
+    OUT outcome text, OUT owner_user_id uuid, OUT reopened boolean
+)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    me       CONSTANT uuid := core.caller_user_id();
+    receiver CONSTANT uuid := CASE p_reason WHEN 'claim' THEN me WHEN 'release' THEN NULL ELSE p_to END;
+    c        assignment.conversations;
+BEGIN
+    reopened := false;
+    IF p_reason NOT IN ('claim', 'transfer', 'release', 'routing') OR (p_reason <> 'release' AND receiver IS NULL)
+       OR p_organization_id <> ALL (directory.scope(CASE p_reason WHEN 'routing' THEN 'system' ELSE 'agent' END)) THEN
+        outcome := 'forbidden';
+        RETURN;
+    END IF;
+
+    IF receiver IS NOT NULL THEN
+        PERFORM pg_advisory_xact_lock(core.lock_key('attendant', receiver));
+    END IF;
+    SELECT * INTO c FROM assignment.conversations
+    WHERE organization_id = p_organization_id AND id = p_conversation_id
+    FOR NO KEY UPDATE;
+
+    IF NOT FOUND THEN
+        outcome := 'not_found';
+    ELSIF NOT directory.in_sight(directory.sight(), me, c.assigned_to_user_id) THEN
+        -- Hidden answers like missing, except for a claim that has just lost and for a transfer's retry.
+        outcome := CASE
+            WHEN p_reason = 'claim' AND c.assigned_at > clock_timestamp() - (
+                SELECT make_interval(secs => claim_conflict_seconds) FROM directory.policies()
+            ) THEN 'taken'
+            WHEN p_reason = 'transfer' AND (
+                SELECT (reason, changed_by, to_user_id) = ('transfer', me, receiver) FROM assignment.assignment_events
+                WHERE organization_id = p_organization_id AND conversation_id = p_conversation_id
+                ORDER BY id DESC LIMIT 1
+            ) THEN 'unchanged'
+            ELSE 'not_found'
+        END;
+    ELSIF NOT (c.is_live OR (p_reason = 'claim' AND c.is_current)) THEN
+        outcome := 'not_live';
+    ELSIF p_reason = 'routing' AND c.queued_since IS NULL THEN
+        outcome := 'taken';
+    ELSIF c.assigned_to_user_id = receiver AND c.is_live OR receiver IS NULL AND c.queued_since IS NOT NULL THEN
+        outcome := 'unchanged';
+    ELSIF p_reason = 'claim' AND c.assigned_to_user_id <> me AND c.assigned_to_user_id IS DISTINCT FROM p_expected THEN
+        outcome := 'taken';
+    ELSIF p_reason IN ('transfer', 'release') AND c.assigned_to_user_id <> me
+          AND p_organization_id <> ALL (directory.scope('manager')) THEN
+        outcome := 'not_owner';
+    ELSIF receiver IS NOT NULL AND NOT EXISTS (
+        SELECT FROM directory.colleagues(receiver) m WHERE m.organization_id = p_organization_id AND m.is_attendant
+    ) THEN
+        outcome := 'bad_target';
+    ELSIF p_reason = 'routing' AND NOT assignment.has_room(p_organization_id, receiver) THEN
+        outcome := 'no_room';
+    ELSE
+        outcome := 'changed';
+    END IF;
+
+    IF outcome <> 'not_found' THEN
+        owner_user_id := c.assigned_to_user_id;
+    END IF;
+    IF outcome <> 'changed' THEN
+        RETURN;
+    END IF;
+
+    reopened := NOT c.is_live;
+    IF c.assigned_to_user_id = receiver THEN
+        -- The owner took their own resolved conversation up again: no hands changed.
+        UPDATE assignment.conversations SET status = 'claimed'
+        WHERE organization_id = p_organization_id AND id = p_conversation_id;
+        RETURN;
+    END IF;
+
+    UPDATE assignment.conversations
+    SET status                    = CASE WHEN receiver IS NULL THEN 'open' ELSE 'claimed' END,
+        assignee_kind             = CASE WHEN receiver IS NOT NULL THEN 'user' END,
+        assigned_to_user_id       = receiver,
+        assigned_at               = CASE WHEN receiver IS NOT NULL THEN clock_timestamp() END,
+        released_by_user_id       = CASE WHEN receiver IS NULL THEN me END,
+        released_at               = CASE WHEN receiver IS NULL THEN clock_timestamp() END,
+        unread_count_for_assignee = CASE WHEN receiver IS NULL THEN unread_count_for_assignee ELSE 0 END
+    WHERE organization_id = p_organization_id AND id = p_conversation_id;
+
+    INSERT INTO assignment.assignment_events (organization_id, conversation_id, from_user_id, to_user_id, changed_by, reason)
+    VALUES (p_organization_id, p_conversation_id, c.assigned_to_user_id, receiver, me, p_reason);
+END $$;
+
+-- Carries out routing's picks in order. An organization's picks stop at the first that no longer holds,
+-- so that no conversation is served ahead of an older one.
+CREATE FUNCTION assignment.route(p_organization_ids uuid[], p_conversation_ids uuid[], p_user_ids uuid[])
+RETURNS TABLE (organization_id uuid, conversation_id uuid, user_id uuid, routed boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    stale uuid[] := '{}';
+BEGIN
+    PERFORM assignment.lock_attendants(p_user_ids);
+    PERFORM FROM assignment.conversations c
+    JOIN unnest(p_organization_ids, p_conversation_ids) AS p (organization_id, id) USING (organization_id, id)
+    ORDER BY c.id FOR NO KEY UPDATE OF c;
+
+    FOR organization_id, conversation_id, user_id IN
+        SELECT * FROM unnest(p_organization_ids, p_conversation_ids, p_user_ids)
+    LOOP
+        CONTINUE WHEN organization_id = ANY (stale);
+        routed := (assignment.change_hands(organization_id, conversation_id, 'routing', user_id)).outcome = 'changed';
+        IF NOT routed THEN
+            stale := stale || organization_id;
+        END IF;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+-- Reopens a resolved conversation because the customer wrote. It keeps its owner only if routing could
+-- give it to them now. Returns the owner that it lost, if any.
+CREATE FUNCTION assignment.reopen(p_organization_id uuid, p_conversation_id uuid, p_owner uuid) RETURNS uuid
+LANGUAGE plpgsql AS $$
+DECLARE
+    keeps boolean;
+BEGIN
+    PERFORM assignment.lock_attendants(ARRAY[p_owner]);
+    keeps := p_owner IS NULL OR assignment.has_room(p_organization_id, p_owner);
+    UPDATE assignment.conversations SET status = CASE WHEN p_owner IS NULL THEN 'open' ELSE 'claimed' END
+    WHERE organization_id = p_organization_id AND id = p_conversation_id;
+    IF keeps THEN
+        RETURN NULL;
+    END IF;
+    RETURN (assignment.change_hands(p_organization_id, p_conversation_id, 'release', NULL)).owner_user_id;
+END $$;
+
+-- Definer, because a position counts conversations that the caller may not see. Numbers only.
+CREATE FUNCTION assignment.queue_positions(p_organization_id uuid, p_ids uuid[])
+RETURNS TABLE (id uuid, queue_position integer)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF cardinality(p_ids) > 0 AND p_organization_id = ANY (directory.scope('viewer')) THEN
+        RETURN QUERY
+        SELECT q.id, q.place::integer FROM (
+            SELECT c.id, row_number() OVER (ORDER BY c.queued_since, c.id) AS place
+            FROM assignment.conversations c
+            WHERE c.organization_id = p_organization_id AND c.queued_since IS NOT NULL
+        ) q
+        WHERE q.id = ANY (p_ids)
+        -- Stops reading the queue at the last one that was asked for.
+        LIMIT cardinality(p_ids);
+    END IF;
+END $$;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION
+    assignment.lock_attendants, assignment.has_room, assignment.change_hands, assignment.route, assignment.reopen,
+    assignment.queue_positions
+    TO role_assignment;

@@ -1,0 +1,14 @@
+-- name: hands_change^
+SELECT * FROM assignment.change_hands(:organization_id, :id, :reason, :to, :expected);
+
+-- name: colleague_name$
+SELECT name FROM directory.colleagues(:user_id);
+
+-- name: conversations_route
+SELECT * FROM assignment.route(:organization_id, :conversation_id, :user_id);
+
+-- name: conversation_end$
+-- Null when the status is not one that this act starts from.
+UPDATE assignment.conversations SET status = :status
+WHERE organization_id = :organization_id AND id = :id AND is_current AND status <> :status
+RETURNING id;

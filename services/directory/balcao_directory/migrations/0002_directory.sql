@@ -1,0 +1,193 @@
+CREATE SCHEMA directory;
+GRANT USAGE ON SCHEMA directory TO role_service;
+
+CREATE TABLE directory.organizations (
+    organization_id uuid PRIMARY KEY,
+    slug            text NOT NULL UNIQUE,
+    name            text NOT NULL,
+    created_at      timestamptz NOT NULL DEFAULT now()
+);
+
+-- The settings that a manager may change.
+CREATE TABLE directory.settings (
+    organization_id                   uuid PRIMARY KEY REFERENCES directory.organizations,
+    visibility_mode                   text NOT NULL DEFAULT 'own_and_unassigned'
+                                      CHECK (visibility_mode IN ('all', 'own_and_unassigned', 'own')),
+    claim_conflict_seconds            integer NOT NULL DEFAULT 60 CHECK (claim_conflict_seconds >= 0),
+    routing_mode                      text NOT NULL DEFAULT 'manual'
+                                      CHECK (routing_mode IN ('manual', 'round_robin', 'load')),
+    routing_backoff_seconds           integer NOT NULL DEFAULT 60 CHECK (routing_backoff_seconds > 0),
+    routing_heartbeat_timeout_seconds integer NOT NULL DEFAULT 900 CHECK (routing_heartbeat_timeout_seconds >= 0),
+    routing_default_capacity          integer NOT NULL DEFAULT 5 CHECK (routing_default_capacity > 0)
+);
+
+CREATE TABLE directory.members (
+    organization_id uuid NOT NULL REFERENCES directory.organizations,
+    user_id         uuid NOT NULL,
+    email           text NOT NULL,
+    name            text NOT NULL,
+    role            text NOT NULL CHECK (role IN ('viewer', 'agent', 'manager', 'admin')),
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (organization_id, user_id),
+    CONSTRAINT members_email_once UNIQUE (organization_id, email)
+);
+
+-- Apart from members, so that a person may write their own password and not their own role.
+CREATE TABLE directory.passwords (
+    organization_id uuid NOT NULL,
+    user_id         uuid NOT NULL,
+    hash            text NOT NULL,
+    PRIMARY KEY (organization_id, user_id),
+    FOREIGN KEY (organization_id, user_id) REFERENCES directory.members
+);
+
+CREATE TABLE directory.sessions (
+    organization_id uuid NOT NULL,
+    token_hash      bytea NOT NULL UNIQUE,
+    user_id         uuid NOT NULL,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    expires_at      timestamptz NOT NULL,
+    PRIMARY KEY (organization_id, token_hash),
+    FOREIGN KEY (organization_id, user_id) REFERENCES directory.members
+);
+
+-- Scope. Policies call these as `(SELECT f())`, which runs once per statement. They are PL/pgSQL
+-- because that keeps its plans between calls.
+
+CREATE FUNCTION directory.rank(role text) RETURNS integer
+LANGUAGE sql IMMUTABLE
+RETURN array_position('{viewer,agent,manager,admin,system}'::text[], role);
+
+-- The organizations in which the caller is at least p_role. A person's role is looked up, not believed,
+-- so a demotion applies at once. A worker ranks as 'system' in the organizations that it names.
+CREATE FUNCTION directory.scope(p_role text) RETURNS uuid[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    IF core.caller_kind() = 'system' THEN
+        RETURN core.named_organizations();
+    END IF;
+    RETURN ARRAY(
+        SELECT organization_id FROM directory.members
+        WHERE organization_id = (core.named_organizations())[1] AND user_id = core.caller_user_id()
+          AND directory.rank(role) >= directory.rank(p_role)
+    );
+END $$;
+
+-- The visibility mode as it applies to the caller: it restricts agents only.
+CREATE FUNCTION directory.sight() RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    IF core.caller_kind() = 'system' THEN
+        RETURN 'all';
+    END IF;
+    RETURN (
+        SELECT CASE m.role WHEN 'agent' THEN s.visibility_mode ELSE 'all' END
+        FROM directory.members m JOIN directory.settings s USING (organization_id)
+        WHERE m.organization_id = (core.named_organizations())[1] AND m.user_id = core.caller_user_id()
+    );
+END $$;
+
+-- Whether a record with this owner is in sight. Using p_sight and p_me once each lets the planner inline it.
+CREATE FUNCTION directory.in_sight(p_sight text, p_me uuid, p_owner uuid) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN CASE
+    WHEN p_owner = p_me THEN true
+    ELSE coalesce(p_sight = ANY (CASE WHEN p_owner IS NULL THEN '{all,own_and_unassigned}' ELSE '{all}' END::text[]), false)
+END;
+
+-- Published to the other services.
+
+-- What every member may know of the others. Give p_user_id to get just one.
+CREATE FUNCTION directory.colleagues(p_user_id uuid DEFAULT NULL)
+RETURNS TABLE (organization_id uuid, user_id uuid, name text, is_attendant boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    organizations CONSTANT uuid[] := directory.scope('viewer');
+BEGIN
+    RETURN QUERY
+    SELECT m.organization_id, m.user_id, m.name, m.role <> 'viewer' FROM directory.members m
+    WHERE m.organization_id = ANY (organizations) AND (p_user_id IS NULL OR m.user_id = p_user_id);
+END $$;
+
+-- The settings, for a service that must apply them to a caller who may not read them.
+CREATE FUNCTION directory.policies() RETURNS SETOF directory.settings
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    organizations CONSTANT uuid[] := directory.scope('viewer');
+BEGIN
+    RETURN QUERY SELECT * FROM directory.settings s WHERE s.organization_id = ANY (organizations);
+END $$;
+
+-- Lookups, which run before there is a caller.
+
+CREATE FUNCTION directory.find_login(p_slug text, p_email text)
+RETURNS TABLE (organization_id uuid, user_id uuid, role text, hash text)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT m.organization_id, m.user_id, m.role, p.hash
+    FROM directory.organizations o
+    JOIN directory.members m ON m.organization_id = o.organization_id
+    JOIN directory.passwords p ON (p.organization_id, p.user_id) = (m.organization_id, m.user_id)
+    WHERE o.slug = p_slug AND m.email = p_email;
+END;
+
+CREATE FUNCTION directory.find_sessions(p_token_hashes bytea[])
+RETURNS TABLE (token_hash bytea, organization_id uuid, user_id uuid, role text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    RETURN QUERY
+    SELECT s.token_hash, m.organization_id, m.user_id, m.role
+    FROM directory.sessions s
+    CROSS JOIN LATERAL (
+        SELECT * FROM directory.members m WHERE (m.organization_id, m.user_id) = (s.organization_id, s.user_id) LIMIT 1
+    ) m
+    WHERE s.token_hash = ANY (p_token_hashes) AND s.expires_at > now();
+END $$;
+
+CREATE FUNCTION directory.organization_ids() RETURNS uuid[]
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN ARRAY(SELECT organization_id FROM directory.organizations);
+
+ALTER TABLE directory.organizations ENABLE ROW LEVEL SECURITY;
+CREATE POLICY members_read ON directory.organizations FOR SELECT
+    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]));
+CREATE POLICY operators_create ON directory.organizations FOR INSERT
+    WITH CHECK (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+
+ALTER TABLE directory.settings ENABLE ROW LEVEL SECURITY;
+CREATE POLICY managers ON directory.settings
+    USING (organization_id = ANY ((SELECT directory.scope('manager'))::uuid[]));
+
+ALTER TABLE directory.members ENABLE ROW LEVEL SECURITY;
+CREATE POLICY self_reads ON directory.members FOR SELECT
+    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]) AND user_id = core.caller_user_id());
+CREATE POLICY managers_read ON directory.members FOR SELECT
+    USING (organization_id = ANY ((SELECT directory.scope('manager'))::uuid[]));
+CREATE POLICY admins_add ON directory.members FOR INSERT
+    WITH CHECK (organization_id = ANY ((SELECT directory.scope('admin'))::uuid[]));
+
+ALTER TABLE directory.passwords ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON directory.passwords
+    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]) AND user_id = core.caller_user_id());
+CREATE POLICY admins_set_the_first ON directory.passwords FOR INSERT
+    WITH CHECK (organization_id = ANY ((SELECT directory.scope('admin'))::uuid[]));
+
+ALTER TABLE directory.sessions ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON directory.sessions
+    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]) AND user_id = core.caller_user_id());
+CREATE POLICY workers ON directory.sessions
+    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+
+GRANT SELECT, INSERT ON directory.organizations, directory.members TO role_directory;
+GRANT SELECT, INSERT, UPDATE ON directory.settings, directory.passwords TO role_directory;
+GRANT SELECT, INSERT, DELETE ON directory.sessions TO role_directory;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA directory FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION
+    directory.scope, directory.sight, directory.in_sight, directory.colleagues, directory.policies,
+    directory.organization_ids
+    TO role_service;
+GRANT EXECUTE ON FUNCTION directory.find_login, directory.find_sessions TO role_directory;

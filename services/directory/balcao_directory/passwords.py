@@ -1,0 +1,34 @@
+"""Argon2, off the event loop."""
+
+import asyncio
+import functools
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+# OWASP's minimum for Argon2id. Two at a time bounds the memory that a burst of logins can take.
+_hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+_threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="argon2")
+
+
+async def hash_password(password: str) -> str:
+    return await asyncio.get_running_loop().run_in_executor(_threads, _hasher.hash, password)
+
+
+async def matches(stored_hash: str | None, password: str) -> bool:
+    """Takes as long without a hash as with one, so that timing does not tell who has an account."""
+    return await asyncio.get_running_loop().run_in_executor(_threads, _matches, stored_hash, password)
+
+
+def _matches(stored_hash: str | None, password: str) -> bool:
+    try:
+        return _hasher.verify(stored_hash or _decoy(), password)
+    except VerificationError:
+        return False
+
+
+@functools.cache
+def _decoy() -> str:
+    return _hasher.hash(secrets.token_urlsafe())

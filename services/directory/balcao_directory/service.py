@@ -1,0 +1,30 @@
+"""Wires the directory service together."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from balcao_directory.config import DirectorySettings
+from balcao_directory.policy import SettingsHandlers
+from balcao_directory.queries import sql
+from balcao_directory.sessions import SessionHandlers
+from balcao_directory.team import TeamHandlers
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.service import Parts, Runtime, run_service
+from balcao_runtime.settings import load
+
+
+@contextlib.asynccontextmanager
+async def assemble(runtime: Runtime[DirectorySettings]) -> AsyncIterator[Parts]:
+    async def prune(tx: Transaction, limit: int) -> int:
+        await sql.sessions_prune(tx)
+        # The log belongs to no one service, and this is the least busy.
+        return int(await sql.events_prune(tx, seconds=runtime.settings.event_retention_seconds, limit=limit))
+
+    yield Parts(
+        handlers=[SessionHandlers(runtime), TeamHandlers(runtime.db), SettingsHandlers(runtime.db)],
+        workers=[runtime.pruner(prune)],
+    )
+
+
+def main() -> None:
+    run_service("directory", load(DirectorySettings), assemble)

@@ -1,0 +1,23 @@
+-- name: login_find^
+SELECT * FROM directory.find_login(:slug, :email);
+
+-- name: password_get$
+SELECT hash FROM directory.passwords WHERE organization_id = :organization_id AND user_id = :user_id;
+
+-- name: password_insert!
+INSERT INTO directory.passwords (organization_id, user_id, hash) VALUES (:organization_id, :user_id, :hash);
+
+-- name: password_replace!
+INSERT INTO directory.passwords (organization_id, user_id, hash) VALUES (:organization_id, :user_id, :hash)
+ON CONFLICT (organization_id, user_id) DO UPDATE SET hash = excluded.hash;
+
+-- name: session_insert$
+INSERT INTO directory.sessions (organization_id, user_id, token_hash, expires_at)
+VALUES (:organization_id, :user_id, :token_hash, now() + make_interval(secs => :seconds))
+RETURNING expires_at;
+
+-- name: sessions_find
+SELECT * FROM directory.find_sessions(:token_hashes);
+
+-- name: sessions_prune!
+DELETE FROM directory.sessions WHERE organization_id = ANY (core.named_organizations()) AND expires_at < now();

@@ -1,0 +1,26 @@
+-- name: organization_insert$
+-- Null when the slug is taken.
+INSERT INTO directory.organizations (organization_id, slug, name) VALUES (:organization_id, :slug, :name)
+ON CONFLICT (slug) DO NOTHING
+RETURNING slug;
+
+-- name: settings_insert!
+INSERT INTO directory.settings (organization_id) VALUES (:organization_id);
+
+-- name: settings_get^
+SELECT * FROM directory.settings WHERE organization_id = :organization_id;
+
+-- name: settings_update^
+-- The patch maps columns to their new values, and the rest keep the current row's.
+UPDATE directory.settings s
+SET (visibility_mode, claim_conflict_seconds, routing_mode, routing_backoff_seconds,
+     routing_heartbeat_timeout_seconds, routing_default_capacity) = (
+    SELECT visibility_mode, claim_conflict_seconds, routing_mode, routing_backoff_seconds,
+           routing_heartbeat_timeout_seconds, routing_default_capacity
+    FROM jsonb_populate_record(s, :patch)
+)
+WHERE organization_id = :organization_id
+RETURNING *;
+
+-- name: events_prune$
+SELECT core.prune_events(now() - make_interval(secs => :seconds), :limit);

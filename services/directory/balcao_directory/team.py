@@ -1,0 +1,75 @@
+"""Members."""
+
+from balcao.directory.v1 import directory_pb2 as pb
+from balcao.events.v1.events_pb2 import Event, MemberChanged
+from balcao_directory import passwords
+from balcao_directory.names import fold_email, is_email
+from balcao_directory.queries import sql
+from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import from_row, word_of
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.errors import Conflict, Unauthenticated, invalid_field
+from balcao_runtime.events.log import append
+from balcao_runtime.ids import new_id
+from balcao_runtime.paging import Page, id_key
+from balcao_runtime.rpc.access import permissions_of
+
+
+async def add_member(
+    tx: Transaction, organization_id: str, *, email: str, name: str, role: str | None, password_hash: str | None
+) -> pb.Member:
+    email = fold_email(email)
+    if not is_email(email):
+        raise invalid_field("email", "must look like name@example.com")
+    who = {"organization_id": organization_id, "user_id": new_id()}
+    row = await sql.member_insert(tx, email=email, name=name.strip(), role=role, **who)
+    if row is None:
+        raise Conflict("A member with this e-mail already exists.", code="email_taken", details={"field": "email"})
+    if password_hash:
+        await sql.password_insert(tx, hash=password_hash, **who)
+    await append(tx, [Event(organization_id=organization_id, member_added=MemberChanged(user_id=row["user_id"]))])
+    return from_row(pb.Member, row)
+
+
+class TeamHandlers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def GetMe(self, request: pb.GetMeRequest, caller: Caller) -> pb.GetMeResponse:
+        async with self._db.transaction(caller) as tx:
+            row = await sql.member_self(tx, organization_id=caller.organization_id, user_id=caller.id)
+        if row is None:
+            raise Unauthenticated("You are not a member of this organization.")
+        return from_row(
+            pb.GetMeResponse,
+            row,
+            user=from_row(pb.Member, row),
+            organization=pb.Organization(id=caller.organization_id, name=row["organization_name"], slug=row["slug"]),
+            permissions=permissions_of(caller),
+        )
+
+    async def CreateMember(self, request: pb.CreateMemberRequest, caller: Caller) -> pb.CreateMemberResponse:
+        password_hash = await passwords.hash_password(request.password)
+        async with self._db.transaction(caller) as tx:
+            member = await add_member(
+                tx,
+                caller.organization_id,
+                email=request.email,
+                name=request.name,
+                role=word_of(request, "role"),
+                password_hash=password_hash,
+            )
+        return pb.CreateMemberResponse(member=member)
+
+    async def ListMembers(self, request: pb.ListMembersRequest, caller: Caller) -> pb.ListMembersResponse:
+        page = Page(request, user_id=id_key)
+        async with self._db.transaction(caller) as tx:
+            rows, token = page.cut(await sql.member_page(tx, organization_id=caller.organization_id, **page.arguments))
+        return pb.ListMembersResponse(members=[from_row(pb.Member, row) for row in rows], next_page_token=token)
+
+    async def ListColleagues(self, request: pb.ListColleaguesRequest, caller: Caller) -> pb.ListColleaguesResponse:
+        page = Page(request, user_id=id_key)
+        async with self._db.transaction(caller) as tx:
+            rows, token = page.cut(await sql.colleague_page(tx, **page.arguments))
+        colleagues = [from_row(pb.Colleague, row) for row in rows]
+        return pb.ListColleaguesResponse(colleagues=colleagues, next_page_token=token)

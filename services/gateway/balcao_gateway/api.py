@@ -1,0 +1,63 @@
+"""The one endpoint behind every API route."""
+
+import re
+
+from google.protobuf.message import Message
+from starlette.requests import Request
+from starlette.responses import Response
+
+from balcao_gateway.bindings import Binding
+from balcao_gateway.config import GatewaySettings
+from balcao_gateway.credentials import Credentials
+from balcao_gateway.decoding import fill_from_json, set_from_text
+from balcao_gateway.encoding import to_json
+from balcao_gateway.exchange import json_response, read_body
+from balcao_runtime import jsontext
+from balcao_runtime.errors import Invalid, invalid_field
+from balcao_runtime.rpc.client import Peers
+
+# gRPC metadata takes printable ASCII only.
+_ACCEPT_LANGUAGE = re.compile(r"[ -~]{0,100}")
+
+
+class Api:
+    def __init__(self, peers: Peers, settings: GatewaySettings) -> None:
+        self._peers = peers
+        self._settings = settings
+        self._credentials = Credentials(peers, settings.max_waiting_requests)
+
+    async def call(self, binding: Binding, request: Request) -> Response:
+        token = await self._credentials.caller_token(request) if binding.needs_credential else ""
+        language = _ACCEPT_LANGUAGE.match(request.headers.get("accept-language", ""))
+        answer = await self._peers.call(
+            await self._read(binding, request),
+            binding.response,
+            token=token,
+            accept_language=language[0] if language else "",
+        )
+        content = getattr(answer, binding.response_body) if binding.response_body else answer
+        return json_response(to_json(content), headers={"Cache-Control": "no-store"})
+
+    async def _read(self, binding: Binding, request: Request) -> Message:
+        message = binding.request()
+        for key, text in request.query_params.multi_items():
+            # URLs end up in logs, so what belongs in a body, a password for one, is not taken from there.
+            if binding.body == "*":
+                raise invalid_field(key[:60], "belongs in the JSON body, not in the URL")
+            if text:
+                set_from_text(message, key, text)
+        if binding.body:
+            body = await read_body(
+                request, limit=self._settings.max_request_bytes, seconds=self._settings.body_timeout_seconds
+            )
+            try:
+                content = jsontext.parse(body) if body.strip() else {}
+            except jsontext.BrokenJson as error:
+                raise Invalid(f"The body is {error}.", code="invalid_json") from None
+            paths = fill_from_json(message if binding.body == "*" else getattr(message, binding.body), content)
+            if mask := getattr(message, "update_mask", None):
+                mask.paths.extend(paths)
+        # Last, so that a body cannot point the request at another resource than its path.
+        for key, text in request.path_params.items():
+            set_from_text(message, key, text)
+        return message

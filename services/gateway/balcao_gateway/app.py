@@ -1,0 +1,49 @@
+"""The HTTP application."""
+
+import asyncio
+import functools
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from balcao_gateway.api import Api
+from balcao_gateway.bindings import bindings
+from balcao_gateway.config import GatewaySettings
+from balcao_gateway.exchange import Endpoint, json_response, no_route, served
+from balcao_gateway.webhooks import Webhooks
+from balcao_runtime.contracts import SERVICES
+from balcao_runtime.rpc.client import Peers
+
+
+def build_app(peers: Peers, settings: GatewaySettings) -> Starlette:
+    async def healthz(request: Request) -> Response:
+        return json_response({"status": "ok"})
+
+    async def readyz(request: Request) -> Response:
+        serving = await asyncio.gather(*(peers.is_serving(service) for service in SERVICES))
+        content = {
+            "status": "ok" if all(serving) else "unavailable",
+            "services": dict(zip(SERVICES, serving, strict=True)),
+        }
+        return json_response(content, 200 if all(serving) else 503)
+
+    api = Api(peers, settings)
+    app = Starlette(
+        # Routes are tried in order, so the busiest comes first.
+        routes=[
+            _route("POST", "/webhooks/{channel_id}", Webhooks(peers, settings).receive),
+            Route("/healthz", healthz),
+            Route("/readyz", readyz),
+            *(_route(binding.verb, binding.path, functools.partial(api.call, binding)) for binding in bindings()),
+        ],
+        exception_handlers={HTTPException: no_route},
+    )
+    app.router.redirect_slashes = False
+    return app
+
+
+def _route(verb: str, path: str, endpoint: Endpoint) -> Route:
+    return Route(path, served(f"{verb} {path}", endpoint), methods=[verb])

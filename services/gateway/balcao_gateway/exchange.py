@@ -1,0 +1,86 @@
+"""What every HTTP exchange shares: a request id, a bounded body and one shape for errors."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Mapping
+
+import orjson
+from opentelemetry.trace import SpanKind
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from balcao_runtime import tracing
+from balcao_runtime.callers import request_id
+from balcao_runtime.errors import BalcaoError, TooLarge, Unavailable
+from balcao_runtime.ids import new_id
+
+log = logging.getLogger(__name__)
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+_ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def json_response(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(content, option=orjson.OPT_UTC_Z), status, headers, "application/json")
+
+
+def error_response(status: int, code: str, message: str, details: Mapping[str, str] | None = None) -> Response:
+    error = {"code": code, "message": message, "details": details or {}, "request_id": request_id.get()}
+    return json_response({"error": error}, status, _ERROR_HEADERS.get(status))
+
+
+def served(name: str, endpoint: Endpoint) -> Endpoint:
+    """Give an endpoint its request id and span, and turn what it raises into the error shape."""
+
+    async def serve(request: Request) -> Response:
+        given = request.headers.get("x-request-id", "")
+        request_id.set(given if _REQUEST_ID.fullmatch(given) else new_id())
+        try:
+            with tracing.span(name, kind=SpanKind.SERVER, traceparent=request.headers.get("traceparent")):
+                response = await endpoint(request)
+        except BalcaoError as error:
+            response = error_response(error.http_status, error.code, error.message, error.details)
+        except Exception:
+            log.exception("unexpected_error", extra={"route": name})
+            response = error_response(500, "internal", "Something went wrong on our side.")
+        response.raw_headers.append((b"x-request-id", request_id.get().encode()))
+        return response
+
+    return serve
+
+
+async def no_route(request: Request, error: Exception) -> Response:
+    """The router's own refusals, in the same shape as every other error."""
+
+    async def refuse(request: Request) -> Response:
+        if isinstance(error, HTTPException) and error.status_code == 405:
+            response = error_response(405, "method_not_allowed", f"This route does not take {request.method}.")
+            response.headers.update(error.headers or {})
+            return response
+        return error_response(404, "not_found", "There is no such route.")
+
+    return await served("no route", refuse)(request)
+
+
+async def read_body(request: Request, *, limit: int, seconds: float) -> bytes:
+    """Read the body, giving up as soon as it is known to be too large or too slow."""
+    declared = request.headers.get("content-length", "")
+    size = int(declared) if declared.isdecimal() else 0
+    chunks: list[bytes] = []
+    if size <= limit:
+        size = 0
+        try:
+            async with asyncio.timeout(seconds):
+                async for chunk in request.stream():
+                    chunks.append(chunk)
+                    if (size := size + len(chunk)) > limit:
+                        break
+        except (TimeoutError, ClientDisconnect):
+            raise Unavailable("The request's body did not arrive in time.", code="body_timeout") from None
+    if size > limit:
+        raise TooLarge(f"The body is larger than {limit} bytes.", details={"limit_bytes": str(limit)})
+    return b"".join(chunks)

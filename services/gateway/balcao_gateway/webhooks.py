@@ -1,0 +1,52 @@
+"""Providers' webhooks. Concurrent ones travel to ingest as one batch, and each is answered after its commit."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from balcao.ingest.v1.webhooks_pb2 import ReceiveWebhooksRequest, ReceiveWebhooksResponse, WebhookAnswer, WebhookRequest
+from balcao_gateway.config import GatewaySettings
+from balcao_gateway.exchange import error_response, json_response, read_body
+from balcao_runtime.batching import Batcher
+from balcao_runtime.errors import BalcaoError, Unavailable
+from balcao_runtime.rpc.client import Peers
+
+# Longer than any id, and short enough that a path cannot swell a batch.
+_MAX_CHANNEL_ID = 64
+_MAX_HEADER_BYTES = 16 << 10
+
+
+class Webhooks:
+    def __init__(self, peers: Peers, settings: GatewaySettings) -> None:
+        self._peers = peers
+        self._settings = settings
+        self._batcher = Batcher(
+            "receive webhooks",
+            self._send,
+            max_items=settings.webhook_batch_size,
+            max_waiting=settings.max_waiting_requests,
+        )
+
+    async def receive(self, request: Request) -> Response:
+        header_bytes = sum(len(name) + len(value) for name, value in request.headers.raw)
+        if header_bytes > _MAX_HEADER_BYTES:
+            return error_response(413, "too_large", f"The headers are larger than {_MAX_HEADER_BYTES} bytes.")
+        body = await read_body(
+            request, limit=self._settings.max_webhook_bytes, seconds=self._settings.body_timeout_seconds
+        )
+        webhook = WebhookRequest(
+            channel_id=request.path_params["channel_id"][:_MAX_CHANNEL_ID].lower(),
+            headers=dict(request.headers.items()),
+            body=body,
+        )
+        answer = await self._batcher.submit(webhook, size=len(body) + header_bytes)
+        if answer.error_code:
+            return error_response(answer.http_status, answer.error_code, answer.error_message)
+        return json_response({"webhook_id": answer.webhook_id, "problems": list(answer.problems)}, answer.http_status)
+
+    async def _send(self, webhooks: list[WebhookRequest]) -> list[WebhookAnswer]:
+        try:
+            response = await self._peers.call(ReceiveWebhooksRequest(webhooks=webhooks), ReceiveWebhooksResponse)
+        except BalcaoError as error:
+            # Whatever the cause, it was not stored, and 503 is what makes every provider try again.
+            raise Unavailable(f"The webhook was not stored. {error.message}", details=error.details) from None
+        return list(response.answers)

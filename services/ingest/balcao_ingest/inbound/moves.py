@@ -1,0 +1,25 @@
+"""Moves messages when assignment has put them in another conversation than the one proposed."""
+
+from collections.abc import Sequence
+
+from balcao.events.v1.events_pb2 import Event
+from balcao_ingest.locks import lock_organizations
+from balcao_ingest.queries import sql
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.events.log import append
+
+
+async def move_messages(tx: Transaction, events: Sequence[Event]) -> None:
+    await lock_organizations(tx, [event.organization_id for event in events])
+    for event in events:
+        move = event.conversation_superseded
+        await sql.messages_move(
+            tx,
+            organization_id=event.organization_id,
+            from_id=move.from_conversation_id,
+            to_id=move.to_conversation_id,
+            message_ids=list(move.message_ids),
+        )
+    await append(
+        tx, [Event(organization_id=e.organization_id, message_moved=e.conversation_superseded) for e in events]
+    )

@@ -1,0 +1,1 @@
+"""From an attendant's reply to the provider."""

@@ -1,0 +1,97 @@
+"""Hands messages to providers. Each call is a task of its own, so a slow provider delays only its channel."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Coroutine
+from typing import Any
+
+from balcao_ingest.config import IngestSettings
+from balcao_ingest.outbound.outbox import Finished, Outbox, Taken
+from balcao_ingest.providers.http import Http, NoAnswer, NotAllowed, NotReached
+from balcao_ingest.providers.interface import UNKNOWN, Outcome, Refused, TryLater
+from balcao_runtime import tracing
+from balcao_runtime.batching import Batcher
+from balcao_runtime.db.failures import is_transient
+from balcao_runtime.loops import repeat
+
+log = logging.getLogger(__name__)
+
+_RECORD_ATTEMPTS = 60
+
+
+class Sender:
+    def __init__(self, outbox: Outbox, http: Http, settings: IngestSettings, wake: asyncio.Event) -> None:
+        self._outbox = outbox
+        self._http = http
+        self._settings = settings
+        self._wake = wake
+        self._calls: set[asyncio.Task[None]] = set()
+        self._in_flight: Counter[str] = Counter()
+        self._outcomes: Batcher[Finished, Exception | None] = Batcher(
+            "record sends", outbox.record, max_items=200, max_waiting=100_000
+        )
+
+    async def run(self) -> None:
+        try:
+            await repeat("sender", self._step, every=self._settings.poll_seconds, wake=self._wake)
+        finally:
+            await self._drain()
+
+    async def _step(self) -> None:
+        # Shielded: a shutdown between taking and calling would leave a message that never left as unknown.
+        await asyncio.shield(self._track(self._dispatch()))
+
+    async def _dispatch(self) -> None:
+        for taken in await self._outbox.take(self._in_flight):
+            self._in_flight[taken.channel.id] += 1
+            self._track(self._send(taken))
+
+    def _track(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._calls.add(task)
+        task.add_done_callback(self._calls.discard)
+        return task
+
+    async def _send(self, taken: Taken) -> None:
+        try:
+            await self._record(taken, await self._call(taken))
+        except Exception:
+            # The outbox will fail it as `outcome_unknown`.
+            log.exception("send_not_recorded", extra={"message_id": taken.message_id})
+        finally:
+            self._in_flight -= Counter([taken.channel.id])
+            self._wake.set()
+
+    async def _call(self, taken: Taken) -> Outcome:
+        try:
+            with tracing.span("provider send"):
+                return await taken.channel.provider.send(self._http, taken.channel.account, taken.outgoing)
+        except NotAllowed:
+            return Refused("channel_not_allowed")
+        except NotReached:
+            return TryLater()
+        except NoAnswer:
+            return UNKNOWN
+
+    async def _record(self, taken: Taken, outcome: Outcome) -> None:
+        """Only this process knows the outcome, so it waits out a short database outage."""
+        for attempt in range(1, _RECORD_ATTEMPTS + 1):
+            try:
+                if error := await self._outcomes.submit((taken, outcome)):
+                    raise error
+                return
+            except Exception as error:
+                if not is_transient(error) or attempt == _RECORD_ATTEMPTS:
+                    raise
+                await asyncio.sleep(1)
+
+    async def _drain(self) -> None:
+        try:
+            async with asyncio.timeout(self._settings.shutdown_seconds):
+                while self._calls:
+                    await asyncio.wait(self._calls)
+        except TimeoutError:
+            log.warning("sends_abandoned", extra={"count": len(self._calls)})
+            for call in self._calls:
+                call.cancel()

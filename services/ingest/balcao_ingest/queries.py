@@ -1,0 +1,3 @@
+from balcao_runtime.db.queries import load_queries
+
+sql = load_queries(__file__)

@@ -1,0 +1,20 @@
+"""Keeps the tables of webhooks, receipts and idempotency keys bounded."""
+
+from datetime import UTC, datetime, timedelta
+
+from balcao_ingest.config import IngestSettings
+from balcao_ingest.queries import sql
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.ids import first_id_at
+
+
+async def prune(settings: IngestSettings, tx: Transaction, limit: int) -> int:
+    now = datetime.now(UTC)
+    pruned: int = await sql.expired_prune(
+        tx,
+        first_webhook_kept=first_id_at(now - timedelta(seconds=settings.webhook_retention_seconds)),
+        receipts_before=now - timedelta(seconds=settings.receipt_retention_seconds),
+        keys_before=now - timedelta(seconds=settings.idempotency_seconds),
+        limit=limit,
+    )
+    return pruned

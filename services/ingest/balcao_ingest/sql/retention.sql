@@ -1,0 +1,19 @@
+-- name: expired_prune$
+-- Returns the most that any one table lost.
+WITH webhooks AS (
+    DELETE FROM ingest.webhooks WHERE (organization_id, id) IN (
+        SELECT organization_id, id FROM ingest.webhooks
+        WHERE organization_id = ANY (core.named_organizations()) AND id < :first_webhook_kept LIMIT :limit
+    ) RETURNING 1
+), receipts AS (
+    DELETE FROM ingest.receipts WHERE (organization_id, received_at, id) IN (
+        SELECT organization_id, received_at, id FROM ingest.receipts
+        WHERE organization_id = ANY (core.named_organizations()) AND received_at < :receipts_before LIMIT :limit
+    ) RETURNING 1
+), keys AS (
+    DELETE FROM ingest.send_keys WHERE (organization_id, caller_id, key) IN (
+        SELECT organization_id, caller_id, key FROM ingest.send_keys
+        WHERE organization_id = ANY (core.named_organizations()) AND created_at < :keys_before LIMIT :limit
+    ) RETURNING 1
+)
+SELECT greatest((SELECT count(*) FROM webhooks), (SELECT count(*) FROM receipts), (SELECT count(*) FROM keys));

@@ -1,0 +1,63 @@
+-- name: receipt_targets
+-- For each receipt, by its place in the arrays, the outbound message that it speaks of.
+SELECT t.place, m.id
+FROM unnest(:organization_id::uuid[], :channel_id::uuid[], :external_id::text[], :reference::text[])
+    WITH ORDINALITY AS t (organization_id, channel_id, external_id, reference, place)
+CROSS JOIN LATERAL (
+    SELECT id FROM ingest.messages
+    WHERE (organization_id, external_id, channel_id) = (t.organization_id, t.external_id, t.channel_id)
+      AND direction = 'outbound'
+    UNION ALL
+    SELECT id FROM ingest.messages
+    WHERE (organization_id, reference, channel_id) = (t.organization_id, t.reference, t.channel_id)
+    LIMIT 1
+) m;
+
+-- name: messages_advance
+-- The guard is in the UPDATE, on the current row, so two writers cannot undo each other.
+-- `before` takes the row locks in a fixed order and reports the status that was replaced.
+WITH before AS (
+    SELECT t.*, string_to_array(t.replaces, ',') AS replaced_statuses, m.status AS previous_status
+    FROM unnest(
+        :organization_id::uuid[], :message_id::uuid[], :status::text[], :replaces::text[], :ack::smallint[],
+        :delivered_at::timestamptz[], :read_at::timestamptz[], :error_code::text[], :external_id::text[]
+    ) AS t (organization_id, id, status, replaces, ack, delivered_at, read_at, error_code, external_id)
+    JOIN ingest.messages m USING (organization_id, id)
+    ORDER BY m.id FOR NO KEY UPDATE OF m
+), advanced AS (
+    UPDATE ingest.messages m
+    SET status       = CASE WHEN m.status = ANY (b.replaced_statuses) THEN b.status ELSE m.status END,
+        error_code   = CASE WHEN m.status = ANY (b.replaced_statuses) THEN b.error_code ELSE m.error_code END,
+        ack          = greatest(m.ack, b.ack),
+        delivered_at = coalesce(m.delivered_at, b.delivered_at),
+        read_at      = coalesce(m.read_at, b.read_at),
+        external_id  = coalesce(m.external_id, b.external_id)
+    FROM before b
+    WHERE (m.organization_id, m.id) = (b.organization_id, b.id)
+      AND (m.status = ANY (b.replaced_statuses) OR b.ack > coalesce(m.ack, -2) OR m.external_id IS NULL)
+    RETURNING m.organization_id, m.id, m.conversation_id, m.channel_id, m.status, m.error_code, b.previous_status
+), settled AS (
+    DELETE FROM ingest.outbox o USING advanced a
+    WHERE (o.organization_id, o.message_id) = (a.organization_id, a.id) AND a.previous_status = 'sending' AND a.status <> 'sending'
+)
+SELECT * FROM advanced WHERE status <> previous_status;
+
+-- name: receipts_insert!
+INSERT INTO ingest.receipts (
+    organization_id, channel_id, external_id, message_id, ack, error_code, occurred_at, received_at, counted
+)
+SELECT * FROM unnest(
+    :organization_id::uuid[], :channel_id::uuid[], :external_id::text[], :message_id::uuid[], :ack::smallint[],
+    :error_code::text[], :occurred_at::timestamptz[], :received_at::timestamptz[], :counted::boolean[]
+);
+
+-- name: early_receipts_take
+-- They are stored again once they have been applied.
+WITH taken AS (
+    DELETE FROM ingest.receipts r
+    USING unnest(:organization_id::uuid[], :external_id::text[], :channel_id::uuid[]) AS t (organization_id, external_id, channel_id)
+    WHERE (r.organization_id, r.external_id, r.channel_id) = (t.organization_id, t.external_id, t.channel_id)
+      AND r.message_id IS NULL
+    RETURNING r.*
+)
+SELECT organization_id, channel_id, external_id, ack, occurred_at, received_at, error_code FROM taken ORDER BY id;

@@ -1,0 +1,1 @@
+"""The status of outbound messages, which never goes back."""

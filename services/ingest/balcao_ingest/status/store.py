@@ -1,0 +1,62 @@
+"""Writes statuses and receipts. Callers hold the organization's lock."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from balcao.events.v1.events_pb2 import Event, MessageAdvanced, MessageFailed
+from balcao_ingest.queries import sql
+from balcao_ingest.status.ladder import Advance, Seen, fold, mark_counted
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import columns
+from balcao_runtime.events.log import append, event_of
+
+_ADVANCE = [field.name for field in fields(Advance)]
+_SEEN = [field.name for field in fields(Seen)]
+
+
+async def advance(tx: Transaction, changes: Sequence[Advance]) -> dict[str, str]:
+    """Apply at most one change per message. Return the previous status of each message whose status changed."""
+    if not changes:
+        return {}
+    rows = await sql.messages_advance(tx, **columns(changes, *_ADVANCE))
+    await append(tx, [event for row in rows for event in _events(row)])
+    return {row["id"]: row["previous_status"] for row in rows}
+
+
+async def apply_receipts(tx: Transaction, receipts: Sequence[Seen]) -> None:
+    """Advance the messages that are known, and keep every receipt, matched or not."""
+    if not receipts:
+        return
+    by_message = defaultdict(list)
+    keys = columns(receipts, "organization_id", "channel_id", "external_id", "reference")
+    for place, message_id in sorted(map(tuple, await sql.receipt_targets(tx, **keys))):
+        receipts[place - 1].message_id = message_id
+        by_message[message_id].append(receipts[place - 1])
+    previous = await advance(tx, [fold(message_id, group) for message_id, group in by_message.items()])
+    for message_id, status in previous.items():
+        mark_counted(status, by_message[message_id])
+    await sql.receipts_insert(tx, **columns(receipts, *_SEEN))
+
+
+async def apply_early_receipts(tx: Transaction, messages: Sequence[object]) -> None:
+    """Apply the receipts that came before these messages had their `external_id`."""
+    if messages:
+        rows = await sql.early_receipts_take(tx, **columns(messages, "organization_id", "external_id", "channel_id"))
+        await apply_receipts(tx, [Seen(*row) for row in rows])
+
+
+def _events(row: Any) -> list[Event]:
+    about = {
+        "message_id": row["id"],
+        "conversation_id": row["conversation_id"],
+        "channel_id": row["channel_id"],
+        "previous_status": row["previous_status"],
+    }
+    if row["status"] == "failed":
+        failed = MessageFailed(error_code=row["error_code"], **about)
+        return [Event(organization_id=row["organization_id"], message_failed=failed)]
+    skipped_sent = row["previous_status"] == "sending" and row["status"] != "sent"
+    rungs = ["sent", row["status"]] if skipped_sent else [row["status"]]
+    return [event_of(row["organization_id"], f"message.{rung}", MessageAdvanced(**about)) for rung in rungs]
