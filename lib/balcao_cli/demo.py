@@ -1,0 +1,133 @@
+"""`balcao up --demo`: an organization, a simulated WhatsApp number and customers who keep writing."""
+
+import asyncio
+import contextlib
+import secrets
+import shlex
+from typing import Any
+
+import aiohttp
+
+from balcao_cli import ports
+from balcao_cli.datadir import DataDir
+from balcao_cli.mesh import Mesh
+from balcao_directory.organizations import create_organization
+from balcao_runtime.db.pool import Database
+from balcao_runtime.errors import StartupError
+from balcao_simulator import Customers, ReceiptPlan, Simulator
+
+_DOMAIN = "girassol.example"
+_TEAM = {"gerente": ("Gerente", "manager"), "ana": ("Ana", "agent"), "bruno": ("Bruno", "agent")}
+_NUMBER = "girassol"
+_HEARTBEAT_SECONDS = 60
+
+
+class _Client:
+    """The demo uses the public API, as any client would."""
+
+    def __init__(self, session: aiohttp.ClientSession) -> None:
+        self._session = session
+
+    async def call(self, token: str, verb: str, path: str, **body: object) -> Any:
+        headers = {"Authorization": f"Bearer {token}"}
+        async with self._session.request(verb, f"/api/v1{path}", headers=headers, json=body) as response:
+            if not response.ok:
+                raise StartupError(f"The demo's {verb} {path} got {response.status}: {await response.text()}")
+            return await response.json()
+
+    async def log_in(self, demo: dict[str, Any], login: str) -> Any:
+        email = f"{login}@{_DOMAIN}"
+        return await self.call(
+            "", "POST", "/sessions", organization=demo["slug"], email=email, password=demo["password"]
+        )
+
+
+async def run_demo(data: DataDir, mesh: Mesh) -> None:
+    """Run until cancelled. A second run on the same folder carries on with the same organization."""
+    async with contextlib.AsyncExitStack() as stack:
+        client = _Client(await stack.enter_async_context(aiohttp.ClientSession(mesh.url)))
+        demo = data.read("demo") or await _create(data, mesh, client)
+        simulator = Simulator()
+        stack.push_async_callback(simulator.stop)
+        try:
+            await simulator.start(demo["simulator_port"])
+        except OSError:
+            raise StartupError(f"The demo's simulator needs port {demo['simulator_port']}, which is in use.") from None
+        number = simulator.add_number(key=_NUMBER, api_key=demo["api_key"], webhook_secret=demo["webhook_secret"])
+        number.webhook_url = mesh.url + demo["webhook_path"]
+        # Out of order and twice each, to show that the status still only climbs.
+        number.receipts = ReceiptPlan(acks=(1, 2, 3), shuffle=True, repeat=2, delay=0.4)
+
+        tokens = [(await client.log_in(demo, login))["token"] for login in ("ana", "bruno")]
+        print(_instructions(mesh, demo, tokens[0]), flush=True)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(Customers(number).run())
+            group.create_task(_stay_online(client, tokens))
+
+
+async def _create(data: DataDir, mesh: Mesh, client: _Client) -> dict[str, Any]:
+    demo: dict[str, Any] = {
+        "password": secrets.token_hex(6),
+        "api_key": secrets.token_urlsafe(),
+        "webhook_secret": secrets.token_urlsafe(),
+        "simulator_port": ports.free_port(),
+    }
+    async with Database.open(mesh.database_urls["directory"], name="demo") as db:
+        organization = await create_organization(
+            db, "Loja Girassol", admin_email=f"admin@{_DOMAIN}", admin_name="Admin", admin_password=demo["password"]
+        )
+    admin = organization.token
+    for login, (name, role) in _TEAM.items():
+        email = f"{login}@{_DOMAIN}"
+        member = await client.call(admin, "POST", "/team", email=email, name=name, role=role, password=demo["password"])
+        if role == "agent":
+            await client.call(admin, "PUT", f"/attendants/{member['user_id']}/availability", is_available=True)
+    await client.call(admin, "PATCH", "/settings", routing={"mode": "round_robin"})
+    channel = await client.call(
+        admin,
+        "POST",
+        "/channels",
+        provider="waha",
+        name="WhatsApp da loja",
+        external_id=_NUMBER,
+        base_url=f"http://{ports.LOOPBACK}:{demo['simulator_port']}",
+        api_key=demo["api_key"],
+        webhook_secret=demo["webhook_secret"],
+    )
+    demo |= {"slug": organization.slug, "webhook_path": channel["webhook_path"]}
+    data.write("demo", demo)
+    return demo
+
+
+async def _stay_online(client: _Client, tokens: list[str]) -> None:
+    while True:
+        for token in tokens:
+            # A service may be restarting, and the next beat will do.
+            with contextlib.suppress(StartupError, aiohttp.ClientError, TimeoutError):
+                await client.call(token, "POST", "/attendants/heartbeat")
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+
+
+def _instructions(mesh: Mesh, demo: dict[str, Any], token: str) -> str:
+    logins = [("admin", "admin"), *((login, role) for login, (_, role) in _TEAM.items())]
+    api = f"{mesh.url}/api/v1"
+    authorized = 'curl -s -H "Authorization: Bearer $TOKEN"'
+    return "\n".join(
+        [
+            "",
+            "The demo is running: simulated customers are writing to Loja Girassol.",
+            "",
+            f"  organization  {demo['slug']}",
+            f"  password      {demo['password']}",
+            *(f"  {role:<13} {login}@{_DOMAIN}" for login, role in logins),
+            "",
+            "See Ana's conversations, answer one, and watch its status climb to read:",
+            "",
+            f"  TOKEN={shlex.quote(token)}",
+            f"  {authorized} '{api}/conversations?assigned_to=me'",
+            f"""  {authorized} {api}/conversations/ID/messages -d '{{"body": "Olá! Como posso ajudar?"}}'""",
+            f"  {authorized} {api}/conversations/ID/messages",
+            "",
+            "Ctrl-C stops everything and keeps the data.",
+        ]
+    )

@@ -1,0 +1,134 @@
+"""The commands. Each imports what it needs when it runs, so that a service loads no other service's code."""
+
+import asyncio
+import contextlib
+import dataclasses
+import enum
+import importlib
+import json
+from collections.abc import Coroutine, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from balcao_cli import datadir
+from balcao_cli.datadir import DataDir
+from balcao_runtime.errors import BalcaoError, StartupError
+
+app = typer.Typer(
+    help="Balcão, a multi-tenant WhatsApp service desk.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Pretty tracebacks can print local variables, and those hold secrets.
+    pretty_exceptions_enable=False,
+)
+org = typer.Typer(help="Manage organizations.", no_args_is_help=True)
+events = typer.Typer(help="Look after the event log.", no_args_is_help=True)
+app.add_typer(org, name="org")
+app.add_typer(events, name="events")
+
+DataDirOption = Annotated[Path, typer.Option(help="Where the embedded Postgres and the generated secrets live.")]
+
+
+class Process(enum.StrEnum):
+    directory = enum.auto()
+    ingest = enum.auto()
+    assignment = enum.auto()
+    routing = enum.auto()
+    metrics = enum.auto()
+    gateway = enum.auto()
+
+
+@app.command()
+def up(
+    data_dir: DataDirOption = datadir.DEFAULT,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The gateway's port on 127.0.0.1.")] = 8080,
+    demo: Annotated[bool, typer.Option("--demo", help="Add a demo organization and simulated customers.")] = False,
+) -> None:
+    """Run everything on this machine, on a private Postgres unless BALCAO_DATABASE_URL is set."""
+    from balcao_cli.up import up
+
+    _run(up(DataDir(data_dir), port, demo=demo))
+
+
+@app.command()
+def serve(service: Process) -> None:
+    """Run one service, configured by BALCAO_* variables."""
+    with _explained():
+        importlib.import_module(f"balcao_{service}.service").main()
+
+
+@app.command()
+def migrate(data_dir: DataDirOption = datadir.DEFAULT) -> None:
+    """Create the services' roles and apply the migrations that are new."""
+    from balcao_cli import admin
+
+    applied = _run(admin.migrate(DataDir(data_dir)))
+    typer.echo("\n".join(f"Applied {name}" for name in applied) or "The database is up to date.")
+
+
+@org.command("create")
+def create_org(
+    name: Annotated[str, typer.Option()],
+    admin_email: Annotated[str, typer.Option()],
+    admin_name: Annotated[str | None, typer.Option(help="By default, the start of the e-mail address.")] = None,
+    admin_password: Annotated[
+        str | None,
+        typer.Option(envvar="BALCAO_ADMIN_PASSWORD", help="Without one, use the token at POST /api/v1/me/password."),
+    ] = None,
+    data_dir: DataDirOption = datadir.DEFAULT,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Create an organization with its first admin, and print a token that acts as them."""
+    from balcao_cli import admin
+
+    first_admin = {"admin_email": admin_email, "admin_name": admin_name, "admin_password": admin_password}
+    created = dataclasses.asdict(_run(admin.create_org(DataDir(data_dir), name, first_admin)))
+    typer.echo(json.dumps(created) if as_json else "\n".join(f"{key:<16} {value}" for key, value in created.items()))
+
+
+@events.command()
+def parked(data_dir: DataDirOption = datadir.DEFAULT) -> None:
+    """Print the events that kept failing, oldest first, one JSON object each, up to 1,000."""
+    from balcao_cli import admin
+
+    for event in _run(admin.parked_events(DataDir(data_dir))):
+        typer.echo(json.dumps(event, default=str))
+
+
+@events.command()
+def replay(
+    event_id: Annotated[int | None, typer.Argument(min=1, max=2**63 - 1, help="By default, all of them.")] = None,
+    data_dir: DataDirOption = datadir.DEFAULT,
+) -> None:
+    """Hand parked events to their consumers again."""
+    from balcao_cli import admin
+
+    typer.echo(f"Replaying {_run(admin.replay_events(DataDir(data_dir), event_id))} parked event(s).")
+
+
+def _run(command: Coroutine[Any, Any, Any]) -> Any:
+    import asyncpg
+
+    from balcao_cli.postgres import PostgresError
+
+    with _explained():
+        try:
+            return asyncio.run(command)
+        except PostgresError as error:
+            raise StartupError(str(error)) from None
+        except (asyncpg.UndefinedTableError, asyncpg.InvalidSchemaNameError):
+            raise StartupError("The database has no Balcão tables. Run `balcao migrate` first.") from None
+        except (asyncpg.PostgresError, asyncpg.InterfaceError, OSError) as error:
+            raise StartupError(f"Cannot use the database: {error or 'it did not answer in time'}") from None
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    """End with a sentence and status 1, not a traceback, when the cause is the operator's to fix."""
+    try:
+        yield
+    except (StartupError, BalcaoError) as error:
+        typer.echo(f"balcao: {error}", err=True)
+        raise typer.Exit(1) from None
