@@ -39,7 +39,7 @@ class Mesh:
         self.processes: dict[str, asyncio.subprocess.Process] = {}
         self._encryption_keys = encryption_keys
         self._output = output
-        self._settings = {
+        self.settings = {
             **{f"{service.upper()}_ADDRESS": self.addresses[service] for service in SERVICES},
             "PROVIDER_HOSTS": os.environ.get("BALCAO_PROVIDER_HOSTS")
             or ",".join([*_LOOPBACK_HOSTS, *official_hosts()]),
@@ -52,7 +52,7 @@ class Mesh:
         """Each process gets its own database role and no other's, and only ingest gets the encryption keys."""
         private = ("DATABASE_URL", "DATABASE_PASSWORD", "ENCRYPTION_KEYS")
         inherited = {k: v for k, v in os.environ.items() if not (k.startswith(ENV_PREFIX) and k.endswith(private))}
-        own = {**self._settings, "LISTEN": self.addresses[name]}
+        own = {**self.settings, "LISTEN": self.addresses[name]}
         if name in self.database_urls:
             own["DATABASE_URL"] = self.database_urls[name]
         if name == "ingest":

@@ -45,7 +45,8 @@ def snake_case(name: str) -> str:
 
 def public_name(field: FieldDescriptor) -> str:
     """A field's name in JSON and in errors. `json_name` overrides it where Python has a keyword."""
-    return field.name if field.json_name == field.camelcase_name else field.json_name
+    is_default = field.json_name.lower() == field.name.replace("_", "")
+    return field.name if is_default else field.json_name
 
 
 @functools.cache

@@ -1,0 +1,94 @@
+"""The six processes, with handles for what a test does to them."""
+
+import contextlib
+import json
+import secrets
+
+from pydantic import SecretStr
+
+from balcao.events.v1.events_pb2 import Event
+from balcao_cli.mesh import Mesh
+from balcao_cli.ports import free_port
+from balcao_runtime.callers import CallerTokens
+from tests.support.waiting import eventually
+
+
+class RunningMesh(Mesh):
+    def __init__(self, database, log, settings):
+        self.database = database
+        self.signing_key = secrets.token_hex()
+        self.tokens = CallerTokens([SecretStr(self.signing_key)], 60)
+        self._log_path = log.name
+        self._log_read = 0
+        super().__init__(
+            port=free_port(),
+            database_urls=database.urls,
+            signing_keys=self.signing_key,
+            encryption_keys=secrets.token_hex(),
+            settings={"POLL_SECONDS": "0.2", "SEND_RETRY_SECONDS": "0.05", "SHUTDOWN_SECONDS": "3", **settings},
+            output=log,
+        )
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def run(cls, database, folder, **settings):
+        with (folder / "mesh.log").open("ab") as log:
+            mesh = cls(database, log, settings)
+            try:
+                await mesh.start()
+                await mesh.ready()
+                yield mesh
+            finally:
+                await mesh.stop()
+
+    async def ready(self):
+        await eventually(self.is_ready, seconds=90)
+
+    @contextlib.asynccontextmanager
+    async def stopped(self, name, *, kill=False):
+        """The process is down inside the block, and serving again after it."""
+        if kill:
+            self.processes[name].kill()
+        await self.stop(name)
+        try:
+            yield
+        finally:
+            await self.start(name)
+            await self.ready()
+
+    @contextlib.asynccontextmanager
+    async def configured(self, name, **settings):
+        """The process runs with other settings inside the block."""
+        usual = self.settings
+        async with self.stopped(name):
+            self.settings = usual | settings
+        try:
+            yield
+        finally:
+            async with self.stopped(name):
+                self.settings = usual
+
+    async def idle(self, organization_id):
+        """Wait until every event of the organization has been consumed, and so have those that this caused."""
+
+        async def nothing_pending():
+            query = "SELECT count(*) FROM core.deliveries WHERE organization_id = $1"
+            return await self.database.value(query, organization_id) == 0
+
+        await eventually(nothing_pending)
+
+    async def events(self, organization_id, event_type):
+        """The facts of one type in the organization's log, oldest first."""
+        query = "SELECT payload FROM core.event_log WHERE organization_id = $1 AND type = $2 ORDER BY id"
+        rows = await self.database.fetch(query, organization_id, event_type)
+        return [getattr(Event.FromString(row["payload"]), event_type.replace(".", "_")) for row in rows]
+
+    def log(self):
+        with open(self._log_path, encoding="utf-8", errors="replace") as file:  # noqa: PTH123
+            return file.read()
+
+    def take_errors(self):
+        """The lines logged at level error since the last call."""
+        complete = self.log().rpartition("\n")[0]
+        fresh, self._log_read = complete[self._log_read :], len(complete)
+        return [json.loads(line) for line in fresh.splitlines() if '"level":"error"' in line]

@@ -1,0 +1,62 @@
+"""Databases on the suite's one real Postgres."""
+
+import contextlib
+import itertools
+import secrets
+from dataclasses import dataclass
+
+import asyncpg
+
+from balcao_cli.database import create_database, url_as
+from balcao_runtime.contracts import SERVICES
+from balcao_runtime.db.migrate import migrate
+from balcao_runtime.db.pool import act_as, prepare_connection
+
+
+@contextlib.asynccontextmanager
+async def connect(url):
+    connection = await asyncpg.connect(url)
+    try:
+        await prepare_connection(connection)
+        yield connection
+    finally:
+        await connection.close()
+
+
+@dataclass
+class MigratedDatabase:
+    owner_url: str
+    # By service.
+    urls: dict[str, str]
+
+    async def fetch(self, query, *arguments):
+        """Run a statement as the schema's owner, who sees every row."""
+        async with connect(self.owner_url) as connection:
+            return await connection.fetch(query, *arguments)
+
+    async def value(self, query, *arguments):
+        return (await self.fetch(query, *arguments))[0][0]
+
+    @contextlib.asynccontextmanager
+    async def transaction(self, service, caller=None):
+        """A transaction straight to Postgres as a service's role, with no route layer in between."""
+        async with connect(self.urls[service]) as connection, connection.transaction():
+            if caller:
+                await act_as(connection, caller)
+            yield connection
+
+
+class Postgres:
+    def __init__(self, superuser_url):
+        self.superuser_url = superuser_url
+        self._names = (f"test_{number}" for number in itertools.count())
+
+    async def empty_database(self):
+        """Return the URL of its owner, who is no superuser."""
+        return await create_database(self.superuser_url, next(self._names), secrets.token_hex())
+
+    async def migrated_database(self):
+        owner_url = await self.empty_database()
+        passwords = {service: secrets.token_hex() for service in SERVICES}
+        roles = (await migrate(owner_url, passwords=passwords)).roles
+        return MigratedDatabase(owner_url, {name: url_as(owner_url, roles[name], passwords[name]) for name in SERVICES})
