@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 RUN_READY := .venv/run.stamp
 DEV_READY := .venv/dev.stamp
 
-.PHONY: help run test check format proto lock wheel bench clean postgres
+.PHONY: help run test check format proto lock wheel clean postgres
 
 help:
 	@echo "Each target installs what it needs. Pass options with ARGS, as in: make test ARGS='-k routing'"
@@ -39,9 +39,6 @@ lock: $(DEV_READY) ## Pin the dependencies of pyproject.toml in requirements/
 
 wheel: $(DEV_READY) ## Build the wheel in dist/
 	$(BIN)/python -m build --wheel --no-isolation
-
-bench: $(DEV_READY) postgres ## Run the benchmarks
-	$(BIN)/python -m bench $(ARGS)
 
 clean: ## Remove .venv, tools, builds and caches; the data in .balcao stays
 	rm -rf .venv .tools dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
