@@ -57,7 +57,9 @@ class Courier:
         if self._session is None:
             return _NO_ANSWER, 0
         try:
-            async with self._session.post(url, data=io.BytesIO(body), headers=headers, allow_redirects=False) as response:
+            async with self._session.post(
+                url, data=io.BytesIO(body), headers=headers, allow_redirects=False
+            ) as response:
                 retry_after = response.headers.get("Retry-After", "")
                 delivery = Delivery(response.status, await response.read())
         except (aiohttp.ClientError, TimeoutError):
