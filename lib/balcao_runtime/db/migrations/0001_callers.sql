@@ -15,6 +15,12 @@ CREATE FUNCTION core.named_organizations() RETURNS uuid[]
 LANGUAGE sql STABLE
 RETURN coalesce(nullif(current_setting('balcao.organizations', true), '')::uuid[], '{}');
 
+-- The test in every policy. `= ANY` would mean the same, but the planner would take it for a selective index
+-- condition, expect one row, and scan a whole organization where the query gave a key.
+CREATE FUNCTION core.among(organization_id uuid, scope uuid[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN array_position(scope, organization_id) IS NOT NULL;
+
 -- The service behind the connection: its role's name ends with it.
 CREATE FUNCTION core.current_service() RETURNS text
 LANGUAGE sql STABLE

@@ -28,7 +28,8 @@ CREATE TABLE core.event_log (
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, id)
 );
-CREATE INDEX event_log_by_age ON core.event_log (organization_id, created_at);
+-- Time first, so that it is never mistaken for a way to find one event.
+CREATE INDEX event_log_by_age ON core.event_log (created_at, organization_id);
 
 CREATE TABLE core.deliveries (
     consumer        text NOT NULL,
@@ -110,17 +111,17 @@ END;
 
 ALTER TABLE core.event_log ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers_read ON core.event_log FOR SELECT
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 CREATE POLICY services_append_their_own ON core.event_log FOR INSERT
     WITH CHECK (
-        organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('viewer')))
         AND split_part(type, '.', 1) IN (SELECT subject FROM core.event_subjects WHERE service = core.current_service())
     );
 
 ALTER TABLE core.deliveries ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers_keep_their_own ON core.deliveries
     USING (
-        organization_id = ANY ((SELECT directory.scope('system'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('system')))
         AND starts_with(consumer, (SELECT core.current_service() || '.'))
     );
 

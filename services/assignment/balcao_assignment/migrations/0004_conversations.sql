@@ -71,16 +71,16 @@ CREATE INDEX assignment_events_by_receiver ON assignment.assignment_events (orga
 ALTER TABLE assignment.conversations ENABLE ROW LEVEL SECURITY;
 CREATE POLICY in_sight ON assignment.conversations FOR SELECT
     USING (
-        organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('viewer')))
         AND directory.in_sight((SELECT directory.sight()), (SELECT core.caller_user_id()), assigned_to_user_id)
     );
 CREATE POLICY attendants_write ON assignment.conversations FOR UPDATE
     USING (
-        organization_id = ANY ((SELECT directory.scope('agent'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('agent')))
         AND directory.in_sight((SELECT directory.sight()), (SELECT core.caller_user_id()), assigned_to_user_id)
     );
 CREATE POLICY workers_open ON assignment.conversations FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('system'))));
 
 ALTER TABLE assignment.assignment_events ENABLE ROW LEVEL SECURITY;
 CREATE POLICY with_its_conversation ON assignment.assignment_events FOR SELECT

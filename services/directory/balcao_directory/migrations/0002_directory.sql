@@ -94,7 +94,7 @@ CREATE FUNCTION directory.in_sight(p_sight text, p_me uuid, p_owner uuid) RETURN
 LANGUAGE sql IMMUTABLE
 RETURN CASE
     WHEN p_owner = p_me THEN true
-    ELSE coalesce(p_sight = ANY (CASE WHEN p_owner IS NULL THEN '{all,own_and_unassigned}' ELSE '{all}' END::text[]), false)
+    ELSE coalesce(p_sight = ANY (CASE WHEN p_owner IS NULL THEN ARRAY['all', 'own_and_unassigned'] ELSE ARRAY['all'] END), false)
 END;
 
 -- Published to the other services.
@@ -153,33 +153,33 @@ RETURN ARRAY(SELECT organization_id FROM directory.organizations);
 
 ALTER TABLE directory.organizations ENABLE ROW LEVEL SECURITY;
 CREATE POLICY members_read ON directory.organizations FOR SELECT
-    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))));
 CREATE POLICY operators_create ON directory.organizations FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('system'))));
 
 ALTER TABLE directory.settings ENABLE ROW LEVEL SECURITY;
 CREATE POLICY managers ON directory.settings
-    USING (organization_id = ANY ((SELECT directory.scope('manager'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('manager'))));
 
 ALTER TABLE directory.members ENABLE ROW LEVEL SECURITY;
 CREATE POLICY self_reads ON directory.members FOR SELECT
-    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]) AND user_id = core.caller_user_id());
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))) AND user_id = core.caller_user_id());
 CREATE POLICY managers_read ON directory.members FOR SELECT
-    USING (organization_id = ANY ((SELECT directory.scope('manager'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('manager'))));
 CREATE POLICY admins_add ON directory.members FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('admin'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 ALTER TABLE directory.passwords ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON directory.passwords
-    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]) AND user_id = core.caller_user_id());
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))) AND user_id = core.caller_user_id());
 CREATE POLICY admins_set_the_first ON directory.passwords FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('admin'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 ALTER TABLE directory.sessions ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON directory.sessions
-    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]) AND user_id = core.caller_user_id());
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))) AND user_id = core.caller_user_id());
 CREATE POLICY workers ON directory.sessions
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 GRANT SELECT, INSERT ON directory.organizations, directory.members TO role_directory;
 GRANT SELECT, INSERT, UPDATE ON directory.settings, directory.passwords TO role_directory;

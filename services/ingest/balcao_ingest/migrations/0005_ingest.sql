@@ -164,30 +164,30 @@ END $$;
 
 ALTER TABLE ingest.channels ENABLE ROW LEVEL SECURITY;
 CREATE POLICY admins ON ingest.channels
-    USING (organization_id = ANY ((SELECT directory.scope('admin'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 ALTER TABLE ingest.contacts ENABLE ROW LEVEL SECURITY;
 CREATE POLICY members_read ON ingest.contacts FOR SELECT
-    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))));
 CREATE POLICY attendants_add ON ingest.contacts FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('agent'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('agent'))));
 CREATE POLICY attendants_change ON ingest.contacts FOR UPDATE
-    USING (organization_id = ANY ((SELECT directory.scope('agent'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('agent'))));
 
 ALTER TABLE ingest.identities ENABLE ROW LEVEL SECURITY;
 CREATE POLICY members_read ON ingest.identities FOR SELECT
-    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))));
 CREATE POLICY attendants_add ON ingest.identities FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('agent'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('agent'))));
 
 ALTER TABLE ingest.threads ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers ON ingest.threads
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 ALTER TABLE ingest.messages ENABLE ROW LEVEL SECURITY;
 CREATE POLICY with_its_conversation ON ingest.messages FOR SELECT
     USING (
-        organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('viewer')))
         AND CASE WHEN (SELECT directory.sight() = 'all') THEN true ELSE (
             -- Not EXISTS, which the planner may turn into a hash of every conversation in sight.
             SELECT true FROM assignment.published_conversations c
@@ -195,12 +195,12 @@ CREATE POLICY with_its_conversation ON ingest.messages FOR SELECT
         ) END
     );
 CREATE POLICY workers_add ON ingest.messages FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('system'))));
 CREATE POLICY workers_change ON ingest.messages FOR UPDATE
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 CREATE POLICY attendants_reply ON ingest.messages FOR INSERT
     WITH CHECK (
-        organization_id = ANY ((SELECT directory.scope('agent'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('agent')))
         AND status = 'sending' AND sent_by_user_id = core.caller_user_id()
         AND EXISTS (
             SELECT FROM assignment.published_conversations c
@@ -211,10 +211,10 @@ CREATE POLICY attendants_reply ON ingest.messages FOR INSERT
 
 ALTER TABLE ingest.outbox ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers ON ingest.outbox
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 CREATE POLICY attendants_add ON ingest.outbox FOR INSERT
     WITH CHECK (
-        organization_id = ANY ((SELECT directory.scope('agent'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('agent')))
         AND EXISTS (
             SELECT FROM ingest.messages m
             WHERE (m.organization_id, m.id) = (outbox.organization_id, outbox.message_id) AND m.status = 'sending'
@@ -223,17 +223,17 @@ CREATE POLICY attendants_add ON ingest.outbox FOR INSERT
 
 ALTER TABLE ingest.send_keys ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON ingest.send_keys
-    USING (organization_id = ANY ((SELECT directory.scope('agent'))::uuid[]) AND caller_id = core.caller_user_id());
+    USING (core.among(organization_id, (SELECT directory.scope('agent'))) AND caller_id = core.caller_user_id());
 CREATE POLICY workers ON ingest.send_keys
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 ALTER TABLE ingest.receipts ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers ON ingest.receipts
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 ALTER TABLE ingest.webhooks ENABLE ROW LEVEL SECURITY;
 CREATE POLICY admins ON ingest.webhooks
-    USING (organization_id = ANY ((SELECT directory.scope('admin'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 GRANT SELECT, INSERT ON ingest.identities TO role_ingest;
 GRANT SELECT, INSERT, UPDATE ON ingest.channels, ingest.contacts, ingest.threads, ingest.messages TO role_ingest;

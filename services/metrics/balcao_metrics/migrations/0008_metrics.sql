@@ -21,13 +21,13 @@ ALTER TABLE metrics.conversations ENABLE ROW LEVEL SECURITY;
 -- An agent gets their own figures in every visibility mode.
 CREATE POLICY own_or_managed ON metrics.conversations FOR SELECT
     USING (
-        organization_id = ANY ((SELECT directory.scope('agent'))::uuid[])
+        core.among(organization_id, (SELECT directory.scope('agent')))
         AND (owner_user_id = (SELECT core.caller_user_id()) OR (SELECT cardinality(directory.scope('manager')) > 0))
     );
 CREATE POLICY workers_add ON metrics.conversations FOR INSERT
-    WITH CHECK (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('system'))));
 CREATE POLICY workers_update ON metrics.conversations FOR UPDATE
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 GRANT SELECT, INSERT, UPDATE ON metrics.conversations TO role_metrics;
 

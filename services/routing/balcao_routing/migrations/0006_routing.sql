@@ -40,15 +40,15 @@ END $$;
 
 ALTER TABLE routing.availability ENABLE ROW LEVEL SECURITY;
 CREATE POLICY members_read ON routing.availability FOR SELECT
-    USING (organization_id = ANY ((SELECT directory.scope('viewer'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))));
 CREATE POLICY agents_write_their_own ON routing.availability
-    USING (organization_id = ANY ((SELECT directory.scope('agent'))::uuid[]) AND user_id = core.caller_user_id());
+    USING (core.among(organization_id, (SELECT directory.scope('agent'))) AND user_id = core.caller_user_id());
 CREATE POLICY managers_write ON routing.availability
-    USING (organization_id = ANY ((SELECT directory.scope('manager'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('manager'))));
 
 ALTER TABLE routing.alarms ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers ON routing.alarms
-    USING (organization_id = ANY ((SELECT directory.scope('system'))::uuid[]));
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 GRANT SELECT, INSERT, UPDATE ON routing.availability TO role_routing;
 GRANT SELECT, INSERT, UPDATE, DELETE ON routing.alarms TO role_routing;
