@@ -72,7 +72,8 @@ class SessionHandlers:
             raise invalid_field("current_password", "is wrong")
         new_hash = await passwords.hash_password(request.new_password)
         async with self._db.transaction(caller) as tx:
-            await sql.password_replace(tx, hash=new_hash, **who)
+            if not await sql.password_replace(tx, hash=new_hash, checked_hash=current, **who):
+                raise invalid_field("current_password", "is wrong")
             changed = MemberChanged(user_id=caller.id)
             await append(tx, [Event(organization_id=caller.organization_id, member_password_changed=changed)])
         return pb.ChangePasswordResponse()

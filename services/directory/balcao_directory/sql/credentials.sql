@@ -7,9 +7,11 @@ SELECT hash FROM directory.passwords WHERE organization_id = :organization_id AN
 -- name: password_insert!
 INSERT INTO directory.passwords (organization_id, user_id, hash) VALUES (:organization_id, :user_id, :hash);
 
--- name: password_replace!
+-- name: password_replace$
+-- Null when the password is no longer the one that was checked.
 INSERT INTO directory.passwords (organization_id, user_id, hash) VALUES (:organization_id, :user_id, :hash)
-ON CONFLICT (organization_id, user_id) DO UPDATE SET hash = excluded.hash;
+ON CONFLICT (organization_id, user_id) DO UPDATE SET hash = excluded.hash WHERE passwords.hash = :checked_hash
+RETURNING true;
 
 -- name: session_insert$
 INSERT INTO directory.sessions (organization_id, user_id, token_hash, expires_at)
