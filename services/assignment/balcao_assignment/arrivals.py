@@ -39,10 +39,7 @@ class _Activity:
 async def apply_messages(tx: Transaction, events: Sequence[Event]) -> None:
     """A customer's message ends up in a live conversation, whatever happened to the one that ingest proposed."""
     activities = _gather(events)
-    threads = columns(activities, *_THREAD)
-    await sql.resolved_owners_lock(tx, **threads)
-    locked = await sql.current_conversations_lock(tx, **threads)
-    current = {tuple(row[name] for name in _THREAD): row for row in locked}
+    current = {tuple(row[name] for name in _THREAD): row for row in await _lock_current(tx, activities)}
 
     written_to = [activity for activity in activities if activity.inbound_count]
     resolved = {}
@@ -80,6 +77,21 @@ def _gather(events: Sequence[Event]) -> list[_Activity]:
             activity.inbound_count += 1
             activity.proposals[message.conversation_id].append(message.message_id)
     return list(activities.values())
+
+
+async def _lock_current(tx: Transaction, activities: Sequence[_Activity]) -> Sequence[Any]:
+    """Lock each thread's current conversation, and before it the owner if it is resolved."""
+    threads = columns(activities, *_THREAD)
+    while True:
+        attempt = tx.transaction()
+        await attempt.start()
+        owners = await sql.resolved_owners_lock(tx, **threads)
+        rows: Sequence[Any] = await sql.current_conversations_lock(tx, **threads)
+        if all(row["is_live"] or row["assigned_to_user_id"] in (None, *owners["user_ids"]) for row in rows):
+            await attempt.commit()
+            return rows
+        # One was resolved meanwhile. Locking its owner now could deadlock, so let go of everything first.
+        await attempt.rollback()
 
 
 async def _open(tx: Transaction, activities: Sequence[_Activity]) -> list[Event]:

@@ -1,11 +1,11 @@
--- name: resolved_owners_lock!
+-- name: resolved_owners_lock^
 -- Reopening counts the owner's load, and attendants are locked before conversations.
-SELECT assignment.lock_attendants(ARRAY(
-    SELECT c.assigned_to_user_id
+SELECT user_ids, assignment.lock_attendants(user_ids) FROM (
+    SELECT coalesce(array_agg(c.assigned_to_user_id), '{}') AS user_ids
     FROM unnest(:organization_id::uuid[], :contact_id::uuid[], :channel_id::uuid[]) AS t (organization_id, contact_id, channel_id)
     JOIN assignment.conversations c USING (organization_id, contact_id, channel_id)
     WHERE c.is_current AND NOT c.is_live AND c.assigned_to_user_id IS NOT NULL
-));
+) owners;
 
 -- name: current_conversations_lock
 -- One that is closed while this waits for its lock drops out of the result.
