@@ -30,7 +30,8 @@ class AttendantHandlers:
                 user_id=request.user_id,
                 is_available=request.is_available if request.HasField("is_available") else None,
                 capacity=request.capacity if request.HasField("capacity") else None,
-                heartbeat=request.is_available,
+                # A manager's word does not show that the attendant is there.
+                heartbeat=request.is_available and request.user_id == caller.id,
             )
             await _announce(tx, caller, request.user_id)
             (attendant,) = _describe(await _read_one(tx, caller, request.user_id))
@@ -48,8 +49,9 @@ class AttendantHandlers:
                 heartbeat=True,
             )
             after = await _read_one(tx, caller, caller.id)
-            # Only a heartbeat that brings someone back is news.
-            if is_offline(before.attendants[0], after.policy, after.now):
+            # Only a heartbeat that brings someone back is news. The margin covers a lapse just before this
+            # commits, which routing may have seen.
+            if is_offline(before.attendants[0], after.policy, after.now + after.policy.heartbeat_timeout / 2):
                 await _announce(tx, caller, caller.id)
         return pb.SendHeartbeatResponse(attendant=_describe(after)[0])
 
