@@ -1,7 +1,7 @@
 """Who gets which conversation. No I/O, and the time is an argument."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 
@@ -28,8 +28,8 @@ class Attendant:
 @dataclass(frozen=True)
 class Waiting:
     conversation_id: str
-    released_by_user_id: str | None = None
-    released_at: datetime | None = None
+    # When each person last released it.
+    releases: Mapping[str, datetime] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,11 @@ def why_ineligible(attendant: Attendant, policy: Policy, now: datetime) -> str |
     return None
 
 
+def skipped_until(waiting: Waiting, policy: Policy, now: datetime) -> dict[str, datetime]:
+    """Who may not get this conversation yet, and from when they may."""
+    return {user_id: at + policy.backoff for user_id, at in waiting.releases.items() if at + policy.backoff > now}
+
+
 def free_slots(attendants: Sequence[Attendant], policy: Policy, now: datetime) -> int:
     return sum(a.capacity - a.live_conversations for a in attendants if not why_ineligible(a, policy, now))
 
@@ -69,11 +74,10 @@ def decide(queue: Sequence[Waiting], attendants: Sequence[Attendant], policy: Po
     for waiting in queue:
         if not free:
             break
-        skip_until = waiting.released_at + policy.backoff if waiting.released_at else now
-        skipped = waiting.released_by_user_id if skip_until > now else None
-        candidates = [a for a in free.values() if a.user_id != skipped]
+        skipped = skipped_until(waiting, policy, now)
+        candidates = [a for a in free.values() if a.user_id not in skipped]
         if not candidates:
-            retries.append(skip_until)
+            retries += [skipped[user_id] for user_id in free]
             continue
         chosen = min(candidates, key=lambda a: _rank(a, policy))
         picks.append((waiting.conversation_id, chosen.user_id))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from balcao.assignment.v1 import assignment_pb2
 from balcao.events.v1.events_pb2 import Event, OrganizationChanged
-from balcao_routing.decision import Waiting, decide, free_slots
+from balcao_routing.decision import Waiting, decide, free_slots, skipped_until
 from balcao_routing.desks import Desk, add_attendants, read_policies
 from balcao_routing.queries import sql
 from balcao_runtime.callers import Caller
@@ -58,21 +58,26 @@ class Router:
 
 
 async def _read_queues(tx: Transaction, desks: dict[str, Desk]) -> dict[str, list[Waiting]]:
-    """Enough of each queue's head to fill the free slots, even if every released one in it is passed over."""
+    """Enough of each queue's head to fill the free slots, even if every one that was just released is passed over."""
     slots = {key: min(free_slots(desk.attendants, desk.policy, desk.now), _MAX_PICKS) for key, desk in desks.items()}
     limits = {key: count for key, count in slots.items() if count}
     queues: dict[str, list[Waiting]] = {}
     while limits:
         read = defaultdict(list)
         for row in await sql.queue_heads(tx, organization_ids=list(limits), limits=list(limits.values())):
-            read[row["organization_id"]].append(Waiting(row["id"], row["released_by_user_id"], row["released_at"]))
+            releases = dict(zip(row["released_by"], row["released_at"], strict=True))
+            read[row["organization_id"]].append(Waiting(row["id"], releases))
         queues |= read
         limits = {
             key: limits[key] * 2
             for key, queue in read.items()
-            if len(queue) == limits[key] and sum(not waiting.released_by_user_id for waiting in queue) < slots[key]
+            if len(queue) == limits[key] and _open_to_anyone(queue, desks[key]) < slots[key]
         }
     return queues
+
+
+def _open_to_anyone(queue: Sequence[Waiting], desk: Desk) -> int:
+    return sum(not skipped_until(waiting, desk.policy, desk.now) for waiting in queue)
 
 
 async def _look_again(tx: Transaction, organization_ids: Sequence[str]) -> None:

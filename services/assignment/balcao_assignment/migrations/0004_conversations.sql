@@ -12,9 +12,6 @@ CREATE TABLE assignment.conversations (
     assignee_kind             text CHECK (assignee_kind IN ('user', 'ai')),
     assigned_to_user_id       uuid,
     assigned_at               timestamptz,
-    -- Routing skips whoever released it, for a while.
-    released_by_user_id       uuid,
-    released_at               timestamptz,
     unread_count_for_assignee integer NOT NULL DEFAULT 0,
     last_inbound_at           timestamptz,
     last_message_at           timestamptz NOT NULL,
@@ -84,9 +81,10 @@ CREATE POLICY workers_open ON assignment.conversations FOR INSERT
 
 ALTER TABLE assignment.assignment_events ENABLE ROW LEVEL SECURITY;
 CREATE POLICY with_its_conversation ON assignment.assignment_events FOR SELECT
-    USING (EXISTS (
-        SELECT FROM assignment.conversations c
-        WHERE (c.organization_id, c.id) = (assignment_events.organization_id, assignment_events.conversation_id)
+    USING ((
+        -- Not EXISTS, which the planner may turn into a hash of every conversation in sight.
+        SELECT true FROM assignment.conversations c
+        WHERE c.organization_id = assignment_events.organization_id AND c.id = assignment_events.conversation_id
     ));
 
 -- No grant covers the owner or the history: only assignment.change_hands writes those, and always both.
@@ -100,14 +98,23 @@ GRANT SELECT ON assignment.assignment_events TO role_assignment;
 
 CREATE VIEW assignment.published_conversations WITH (security_invoker) AS
 SELECT organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
-       assigned_at, released_by_user_id, released_at, queued_since
+       assigned_at, queued_since
 FROM assignment.conversations;
 
 GRANT SELECT (
     organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
-    assigned_at, released_by_user_id, released_at, queued_since
+    assigned_at, queued_since
 ) ON assignment.conversations TO role_ingest, role_routing, role_metrics;
 GRANT SELECT ON assignment.published_conversations TO role_assignment, role_ingest, role_routing, role_metrics;
+
+-- Who put each conversation back in the queue, and when. Routing skips them all for a while, not only the latest.
+CREATE VIEW assignment.published_releases WITH (security_invoker) AS
+SELECT organization_id, conversation_id, changed_by AS user_id, created_at AS released_at
+FROM assignment.assignment_events
+WHERE reason = 'release' AND changed_by IS NOT NULL;
+
+GRANT SELECT (organization_id, conversation_id, changed_by, reason, created_at) ON assignment.assignment_events TO role_routing;
+GRANT SELECT ON assignment.published_releases TO role_routing;
 
 -- Definer, because an agent who counted a colleague's conversations would get zero. Numbers only.
 CREATE FUNCTION assignment.attendant_loads(p_user_id uuid DEFAULT NULL)

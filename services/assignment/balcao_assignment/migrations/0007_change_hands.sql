@@ -25,7 +25,8 @@ END $$;
 -- whose new row the caller cannot see, so it checks organization, role and sight itself.
 --
 -- outcome is 'changed' or 'unchanged', or a refusal: 'forbidden', 'not_found', 'taken', 'not_owner',
--- 'not_live', 'bad_target' or 'no_room'. owner_user_id is the owner before the act, where the caller may know it.
+-- 'not_live', 'bad_target', 'no_room' or 'just_released'.
+-- owner_user_id is the owner before the act, where the caller may know it.
 CREATE FUNCTION assignment.change_hands(
     p_organization_id uuid, p_conversation_id uuid, p_reason text, p_to uuid, p_expected uuid DEFAULT NULL,
     OUT outcome text, OUT owner_user_id uuid, OUT reopened boolean
@@ -82,6 +83,12 @@ BEGIN
         outcome := 'bad_target';
     ELSIF p_reason = 'routing' AND NOT assignment.has_room(p_organization_id, receiver) THEN
         outcome := 'no_room';
+    ELSIF p_reason = 'routing' AND EXISTS (
+        SELECT FROM assignment.published_releases r JOIN directory.policies() p USING (organization_id)
+        WHERE r.organization_id = p_organization_id AND r.conversation_id = p_conversation_id AND r.user_id = receiver
+          AND r.released_at > clock_timestamp() - make_interval(secs => p.routing_backoff_seconds)
+    ) THEN
+        outcome := 'just_released';
     ELSE
         outcome := 'changed';
     END IF;
@@ -106,8 +113,6 @@ BEGIN
         assignee_kind             = CASE WHEN receiver IS NOT NULL THEN 'user' END,
         assigned_to_user_id       = receiver,
         assigned_at               = CASE WHEN receiver IS NOT NULL THEN clock_timestamp() END,
-        released_by_user_id       = CASE WHEN receiver IS NULL THEN me END,
-        released_at               = CASE WHEN receiver IS NULL THEN clock_timestamp() END,
         unread_count_for_assignee = CASE WHEN receiver IS NULL THEN unread_count_for_assignee ELSE 0 END
     WHERE organization_id = p_organization_id AND id = p_conversation_id;
 
@@ -141,13 +146,12 @@ BEGIN
 END $$;
 
 -- Reopens a resolved conversation because the customer wrote. It keeps its owner only if routing could
--- give it to them now. Returns the owner that it lost, if any.
+-- give it to them now. Returns the owner that it lost, if any. Lock the owner, then the conversation, before calling.
 CREATE FUNCTION assignment.reopen(p_organization_id uuid, p_conversation_id uuid, p_owner uuid) RETURNS uuid
 LANGUAGE plpgsql AS $$
 DECLARE
     keeps boolean;
 BEGIN
-    PERFORM assignment.lock_attendants(ARRAY[p_owner]);
     keeps := p_owner IS NULL OR assignment.has_room(p_organization_id, p_owner);
     UPDATE assignment.conversations SET status = CASE WHEN p_owner IS NULL THEN 'open' ELSE 'claimed' END
     WHERE organization_id = p_organization_id AND id = p_conversation_id;

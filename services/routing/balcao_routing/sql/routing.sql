@@ -18,13 +18,18 @@ SET is_available      = coalesce(:is_available, a.is_available),
     last_heartbeat_at = greatest(excluded.last_heartbeat_at, a.last_heartbeat_at);
 
 -- name: queue_heads
-SELECT q.*
+SELECT q.*, r.*
 FROM unnest(:organization_ids::uuid[], :limits::integer[]) AS o (id, most)
 CROSS JOIN LATERAL (
-    SELECT organization_id, id, released_by_user_id, released_at, queued_since FROM assignment.published_conversations
+    SELECT organization_id, id, queued_since FROM assignment.published_conversations
     WHERE organization_id = o.id AND queued_since IS NOT NULL
     ORDER BY queued_since, id LIMIT o.most
 ) q
+CROSS JOIN LATERAL (
+    SELECT coalesce(array_agg(user_id ORDER BY released_at), '{}') AS released_by,
+           coalesce(array_agg(released_at ORDER BY released_at), '{}') AS released_at
+    FROM assignment.published_releases WHERE organization_id = q.organization_id AND conversation_id = q.id
+) r
 ORDER BY q.queued_since, q.id;
 
 -- name: alarm_set!
