@@ -1,0 +1,77 @@
+"""Steps shared by the tests of conversations, routing and metrics."""
+
+import asyncio
+import contextlib
+from datetime import UTC, datetime, timedelta
+
+from tests.support.postgres import connect
+from tests.support.waiting import eventually
+
+# Whole seconds, as providers report them.
+YESTERDAY = datetime.now(UTC).replace(microsecond=0) - timedelta(days=1)
+
+
+def at(seconds):
+    return YESTERDAY + timedelta(seconds=seconds)
+
+
+async def agents(desk, *names):
+    """Their ids are in the order of the names."""
+    return [await desk.member(name=name) for name in names]
+
+
+async def act(member, verb, conversation_id, **body):
+    """The answer, whether or not it is a refusal."""
+    return await member.request("POST", f"/conversations/{conversation_id}/{verb}", body)
+
+
+async def do(member, verb, conversation_id, **body):
+    return await member.post(f"/conversations/{conversation_id}/{verb}", **body)
+
+
+async def held_by(desk, member, **message):
+    """A new conversation, transferred to the member."""
+    key = await desk.customer_writes(**message)
+    await do(desk.admin, "transfer", key, to_user_id=member.id)
+    return key
+
+
+async def customers_write(desk, count):
+    """Start conversations a second apart, and return their ids, oldest first."""
+    deliveries = await asyncio.gather(
+        *(desk.number.customer_writes(desk.new_phone(), "Olá", sent_at=at(n)) for n in range(count))
+    )
+    await desk.idle()
+    stored = {row["external_id"]: row["conversation_id"] for row in await desk.rows("ingest.messages")}
+    return [stored[delivery.message_id] for delivery in deliveries]
+
+
+async def owners(desk, keys):
+    """The owners of live conversations, once the mesh has nothing left to do."""
+    await desk.idle()
+    found = {c["id"]: c["assigned_to_user_id"] for c in await desk.admin.conversations(page_size=200)}
+    return [found[key] for key in keys]
+
+
+async def age_heartbeat(desk, member, seconds):
+    query = "UPDATE routing.availability SET last_heartbeat_at = now() - make_interval(secs => $2) WHERE user_id = $1"
+    await desk.mesh.database.fetch(query, member.id, seconds)
+
+
+@contextlib.asynccontextmanager
+async def holding(desk, statement, *arguments):
+    """Keep a statement's locks for the block. Yields a function that waits until that many others are stuck."""
+
+    async def stuck(count):
+        async def enough():
+            return await connection.fetchval("SELECT count(*) FROM pg_locks WHERE NOT granted") >= count
+
+        await eventually(enough)
+
+    async with connect(desk.mesh.database.owner_url) as connection, connection.transaction():
+        await connection.execute(statement, *arguments)
+        yield stuck
+
+
+def holding_conversation(desk, conversation_id):
+    return holding(desk, "SELECT FROM assignment.conversations WHERE id = $1 FOR UPDATE", conversation_id)

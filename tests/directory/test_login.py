@@ -1,0 +1,114 @@
+import asyncio
+import hashlib
+
+from balcao_directory.organizations import create_organization
+from balcao_runtime.db.pool import Database
+from tests.assignment.steps import holding
+from tests.support.desk import PASSWORD, Client
+
+ANA = "ana@example.com"
+
+
+async def log_in(desk, email=ANA, password=PASSWORD, slug=None):
+    body = {"organization": slug or desk.slug, "email": email, "password": password}
+    return await desk.anonymous.request("POST", "/sessions", body)
+
+
+async def me(desk, token):
+    return await Client(desk.http, desk.mesh.url, token).request("GET", "/me")
+
+
+async def change_password(member, current, new):
+    return await member.request("POST", "/me/password", {"current_password": current, "new_password": new})
+
+
+async def test_one_email_has_its_own_role_and_password_in_each_organization(desk, other_desk):
+    await desk.member("agent", "Ana")
+    await other_desk.admin.post("/team", name="Ana", email=ANA, role="manager", password="another one")
+
+    for place, password, role in ((desk, PASSWORD, "agent"), (other_desk, "another one", "manager")):
+        who = (await me(place, (await log_in(place, password=password)).json["token"])).json
+        assert (who["organization"]["id"], who["role"], who["user"]["email"]) == (place.id, role, ANA)
+    assert (await log_in(other_desk)).status == (await log_in(desk, password="another one")).status == 401
+
+
+async def test_each_wrong_part_gets_the_same_refusal(desk):
+    await desk.member(name="Ana")
+
+    refusals = [
+        await log_in(desk, slug="nowhere"),
+        await log_in(desk, email="nobody@example.com"),
+        await log_in(desk, password=PASSWORD.upper()),
+        # This admin has no password yet.
+        await log_in(desk, email="admin@example.com"),
+    ]
+
+    assert {answer.error for answer in refusals} == {(401, "invalid_credentials")}
+    assert len({repr(answer.json["error"] | {"request_id": None}) for answer in refusals}) == 1
+
+
+async def test_case_and_outer_spaces_do_not_matter_in_the_email_and_the_slug(desk):
+    ana = await desk.member(name="Ana")
+
+    assert (await log_in(desk, " ANA@Example.com ", slug=f" {desk.slug.upper()}")).json["user_id"] == ana.id
+
+
+async def test_an_expired_session_is_refused_like_an_unknown_one(desk):
+    ana = await desk.member()
+    await desk.mesh.database.fetch("UPDATE directory.sessions SET expires_at = now() WHERE user_id = $1", ana.id)
+
+    expired, unknown = await me(desk, ana.token), await me(desk, "bs_unknown")
+
+    assert expired.error == unknown.error == (401, "unauthenticated")
+    assert expired.json["error"]["message"] == unknown.json["error"]["message"]
+    assert (await me(desk, desk.admin.token)).status == 200
+
+
+async def test_passwords_and_tokens_are_stored_hashed_and_never_logged(desk):
+    members = [desk.admin, await desk.member(), await desk.member()]
+
+    hashes = {row["hash"] for row in await desk.rows("directory.passwords")}
+    assert [stored.split("$")[1] for stored in hashes] == ["argon2id"] * 2
+    sessions = await desk.rows("directory.sessions")
+    assert {row["token_hash"] for row in sessions} == {hashlib.sha256(m.token.encode()).digest() for m in members}
+    kept = repr([sessions, await desk.rows("core.event_log")]) + desk.mesh.log()
+    assert [secret for secret in (PASSWORD, *(m.token for m in members)) if secret in kept] == []
+
+
+async def test_changing_a_password_needs_the_current_one(desk):
+    ana = await desk.member("viewer", "Ana")
+
+    for current in ("", "not that one"):
+        assert (await change_password(ana, current, "battery staple")).field == "current_password"
+    assert (await change_password(ana, PASSWORD, "short")).field == "new_password"
+    assert (await change_password(ana, PASSWORD, "battery staple")).status == 200
+
+    assert [(await log_in(desk, password=p)).status for p in (PASSWORD, "battery staple")] == [401, 200]
+    assert [event.user_id for event in await desk.events("member.password_changed")] == [ana.id]
+
+
+async def test_a_first_admin_sets_a_password_without_one_only_once(desk):
+    await desk.admin.post("/me/password", new_password=PASSWORD)
+
+    assert (await change_password(desk.admin, "", "battery staple")).field == "current_password"
+    assert (await log_in(desk, "admin@example.com")).status == 200
+
+
+async def test_of_two_simultaneous_changes_only_one_still_has_the_current_password(desk):
+    ana = await desk.member(name="Ana")
+    candidates = ["battery staple", "tin whistle"]
+
+    async with holding(desk, "SELECT FROM directory.passwords WHERE user_id = $1 FOR UPDATE", ana.id) as stuck:
+        changes = asyncio.gather(*(change_password(ana, PASSWORD, new) for new in candidates))
+        await stuck(2)
+    statuses = [answer.status for answer in await changes]
+
+    assert sorted(statuses) == [200, 422]
+    assert (await log_in(desk, password=candidates[statuses.index(200)])).status == 200
+
+
+async def test_organizations_of_the_same_name_get_slugs_of_their_own(mesh):
+    async with Database.open(mesh.database_urls["directory"], name="test") as db:
+        made = await asyncio.gather(*(create_organization(db, "Açaí do João!", admin_email=ANA) for _ in range(3)))
+
+    assert sorted(each.slug for each in made) == ["acai-do-joao", "acai-do-joao-2", "acai-do-joao-3"]

@@ -1,0 +1,67 @@
+import asyncio
+
+from tests.assignment.steps import holding
+
+
+async def test_the_defaults_are_manual_routing_and_sight_of_own_and_unassigned(desk):
+    assert await desk.admin.get("/settings") == {
+        "visibility_mode": "own_and_unassigned",
+        "claim_conflict_seconds": 60,
+        "routing": {"mode": "manual", "backoff_seconds": 60, "heartbeat_timeout_seconds": 900, "default_capacity": 5},
+    }
+
+
+async def test_a_patch_changes_only_what_is_given_and_only_here(desk, other_desk):
+    defaults = expected = await desk.admin.get("/settings")
+
+    for patch in (
+        {"routing": {"mode": "load", "backoff_seconds": 5}},
+        {"visibility_mode": "own"},
+        {"routing": {"heartbeat_timeout_seconds": 0}, "claim_conflict_seconds": 0},
+        {"routing": {}},
+        {},
+    ):
+        expected = expected | patch | {"routing": expected["routing"] | patch.get("routing", {})}
+        assert await desk.admin.patch("/settings", **patch) == expected
+
+    assert [sorted(event.paths) for event in await desk.events("settings.changed")] == [
+        ["routing.backoff_seconds", "routing.mode"],
+        ["visibility_mode"],
+        ["claim_conflict_seconds", "routing.heartbeat_timeout_seconds"],
+    ]
+    assert await other_desk.admin.get("/settings") == defaults
+
+
+async def test_simultaneous_patches_of_different_settings_both_hold(desk):
+    async with holding(desk, "SELECT FROM directory.settings WHERE organization_id = $1 FOR UPDATE", desk.id) as stuck:
+        patches = asyncio.gather(
+            desk.admin.patch("/settings", visibility_mode="own"),
+            desk.admin.patch("/settings", routing={"mode": "load"}),
+        )
+        await stuck(2)
+    await patches
+
+    settings = await desk.admin.get("/settings")
+    assert (settings["visibility_mode"], settings["routing"]["mode"]) == ("own", "load")
+
+
+async def test_a_bad_value_is_refused_by_its_path_and_nothing_changes(desk):
+    before = await desk.admin.get("/settings")
+
+    for name, value in (
+        ("mode", "random"),
+        ("mode", None),
+        ("backoff_seconds", 0),
+        ("default_capacity", 0),
+        ("mod", 1),
+    ):
+        answer = await desk.admin.request("PATCH", "/settings", {"visibility_mode": "all", "routing": {name: value}})
+        assert answer.field.endswith(f"routing.{name}")
+    assert await desk.admin.get("/settings") == before
+
+
+async def test_settings_are_for_managers_and_admins(desk):
+    for role, status in (("viewer", 403), ("agent", 403), ("manager", 200)):
+        member = await desk.member(role)
+        assert (await member.request("GET", "/settings")).status == status
+        assert (await member.request("PATCH", "/settings", {"visibility_mode": "all"})).status == status
