@@ -9,7 +9,7 @@ import orjson
 from opentelemetry import trace
 
 from balcao_runtime.callers import request_id
-from balcao_runtime.errors import Unavailable
+from balcao_runtime.errors import StartupError, Unavailable
 
 _BUILT_IN = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime", "color_message"}
 
@@ -17,8 +17,8 @@ _BUILT_IN = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime", 
 def describe(error: BaseException) -> str:
     """Name an error without its message, which may quote a row, a phone or a message text."""
     facts = [getattr(error, name, None) for name in ("sqlstate", "table_name", "constraint_name", "errno")]
-    if isinstance(error, Unavailable):
-        facts.append(error.message)
+    if isinstance(error, Unavailable | StartupError):
+        facts.append(str(error))
     return " ".join([type(error).__name__, *(str(fact) for fact in facts if fact)])
 
 
@@ -41,6 +41,9 @@ class JsonFormatter(logging.Formatter):
         if span.is_valid:
             line["trace_id"] = trace.format_trace_id(span.trace_id)
         if record.exc_info and record.exc_info[1]:
+            if not record.name.startswith("balcao"):
+                # asyncio, for one, quotes the exception in its message.
+                line |= {"action": "library_error", "logger": record.name}
             line["error"] = describe(record.exc_info[1])
             line["stack"] = [f"{at.filename}:{at.lineno} {at.name}" for at in traceback.extract_tb(record.exc_info[2])]
         return orjson.dumps(line, default=str, option=orjson.OPT_UTC_Z).decode()
