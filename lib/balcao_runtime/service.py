@@ -85,7 +85,11 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
         listener = Listener(url, name)
         async with (
             Database.open(
-                url, name=name, size=settings.database_pool_size, timeout_seconds=settings.statement_timeout_seconds
+                url,
+                name=name,
+                size=settings.database_pool_size,
+                timeout_seconds=settings.statement_timeout_seconds,
+                confined=True,
             ) as db,
             Peers.open(name, peers or {}, tokens, settings.rpc_timeout_seconds) as callable_peers,
             assemble(Runtime(name, settings, db, listener, tokens, callable_peers)) as parts,

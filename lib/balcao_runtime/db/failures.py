@@ -1,11 +1,15 @@
 """Telling a failure of the moment from a failure of the input."""
 
+import re
+
 import asyncpg
 
 from balcao_runtime.errors import Unavailable
 
 # SQLSTATE classes: connection, rolled back (deadlock), out of resources, shutdown, system error, read-only standby.
 _TRANSIENT_STATES = ("08", "40", "53", "57P", "58", "25006", "25P03")
+# The driver has one class for a lost connection and for misuse, such as a missing argument.
+_CONNECTION_LOST = re.compile(r"is closed|is closing|released back")
 
 
 def is_transient(error: BaseException) -> bool:
@@ -13,6 +17,6 @@ def is_transient(error: BaseException) -> bool:
     if isinstance(error, asyncpg.PostgresError):
         return (error.sqlstate or "").startswith(_TRANSIENT_STATES)
     if isinstance(error, asyncpg.InterfaceError):
-        # The driver reports an argument that it cannot encode as both.
-        return not isinstance(error, ValueError)
+        # An argument that cannot be encoded is a ValueError too, and its message quotes the input.
+        return not isinstance(error, ValueError) and _CONNECTION_LOST.search(str(error)) is not None
     return isinstance(error, Unavailable | OSError | asyncpg.InternalClientError)

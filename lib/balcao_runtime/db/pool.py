@@ -8,6 +8,7 @@ import asyncpg
 import orjson
 
 from balcao_runtime.callers import Caller, request_id
+from balcao_runtime.errors import StartupError
 
 if TYPE_CHECKING:
     Transaction: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -18,6 +19,11 @@ _CONNECT_SECONDS = 5
 _SET_CALLER = """
     SELECT set_config('balcao.caller_kind', $1, true), set_config('balcao.caller_id', $2, true),
            set_config('balcao.organizations', $3::uuid[]::text, true), set_config('balcao.request_id', $4, true)
+"""
+# Whoever may create schemas may have made ours, and row-level security does not bind a table's owner.
+_IS_UNCONFINED = """
+    SELECT rolbypassrls OR has_database_privilege(current_database(), 'CREATE')
+    FROM pg_roles WHERE rolname = current_user
 """
 
 
@@ -30,6 +36,12 @@ async def prepare_connection(connection: "asyncpg.Connection[asyncpg.Record]") -
     # Ids are strings everywhere, as in protobuf and JSON.
     await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
     await connection.set_type_codec("jsonb", schema="pg_catalog", encoder=_to_json, decoder=orjson.loads)
+
+
+async def _prepare_confined(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+    if await connection.fetchval(_IS_UNCONFINED):
+        raise StartupError("BALCAO_DATABASE_URL must name this service's own role: this user bypasses row security.")
+    await prepare_connection(connection)
 
 
 def _to_json(value: Any) -> str:
@@ -48,9 +60,12 @@ class Database:
     @classmethod
     @contextlib.asynccontextmanager
     async def open(
-        cls, url: str, *, name: str, size: int = 4, timeout_seconds: float = 30
+        cls, url: str, *, name: str, size: int = 4, timeout_seconds: float = 30, confined: bool = False
     ) -> AsyncIterator["Database"]:
-        """Open a pool that connects on demand, so that a service can start before Postgres does."""
+        """Open a pool that connects on demand, so that a service can start before Postgres does.
+
+        A `confined` pool refuses to work as the schema's owner or a superuser.
+        """
         async with asyncpg.create_pool(
             url,
             min_size=0,
@@ -58,7 +73,7 @@ class Database:
             timeout=_CONNECT_SECONDS,
             # Behind the server's own limit, for a server that has stopped answering.
             command_timeout=timeout_seconds + _CONNECT_SECONDS,
-            init=prepare_connection,
+            init=_prepare_confined if confined else prepare_connection,
             reset=_keep_session,
             server_settings={
                 "application_name": f"balcao-{name}",

@@ -1,0 +1,56 @@
+import asyncpg
+import pytest
+
+from balcao_runtime.callers import Caller
+from balcao_runtime.db.failures import is_transient
+from balcao_runtime.db.pool import Database
+from balcao_runtime.errors import StartupError
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+async def database(postgres):
+    return await postgres.migrated_database()
+
+
+async def test_a_service_will_not_work_as_a_user_whom_row_security_does_not_bind(database, postgres):
+    for url in (database.owner_url, postgres.superuser_url):
+        async with Database.open(url, name="ingest", confined=True) as db:
+            with pytest.raises(StartupError, match="BALCAO_DATABASE_URL"):
+                async with db.lookup():
+                    pass
+    async with Database.open(database.urls["ingest"], name="ingest", confined=True) as db, db.lookup() as connection:
+        assert await connection.fetchval("SELECT row_security_active('ingest.messages')")
+
+
+async def test_a_snapshot_cannot_write(database):
+    async with Database.open(database.urls["routing"], name="test") as db:
+        with pytest.raises(asyncpg.ReadOnlySQLTransactionError):
+            async with db.snapshot(Caller.system()) as tx:
+                await tx.execute("DELETE FROM routing.alarms")
+
+
+async def test_a_statement_that_runs_too_long_is_cancelled(database):
+    async with Database.open(database.urls["routing"], name="test", timeout_seconds=1) as db, db.lookup() as connection:
+        with pytest.raises(asyncpg.QueryCanceledError):
+            await connection.execute("SELECT pg_sleep(30)")
+
+
+async def test_using_a_connection_that_was_lost_is_transient_and_the_pool_replaces_it(database):
+    async def is_gone(pid):
+        return not await database.value("SELECT count(*) FROM pg_stat_activity WHERE pid = $1", pid)
+
+    async def work(db):
+        async with db.transaction(Caller.system()) as tx:
+            pid = tx.get_server_pid()
+            async with database.transaction("routing") as other:
+                await other.execute("SELECT pg_terminate_backend($1)", pid)
+            await eventually(lambda: is_gone(pid))
+            await tx.execute("SELECT 1")
+
+    async with Database.open(database.urls["routing"], name="test", size=1) as db:
+        with pytest.raises(asyncpg.InterfaceError) as lost:
+            await work(db)
+        assert is_transient(lost.value)
+        async with db.lookup() as connection:
+            assert await connection.fetchval("SELECT 1") == 1
