@@ -22,7 +22,7 @@ from balcao_runtime.errors import StartupError
 _OLDEST_POSTGRES = 15
 _GROUP = "service"
 _ROLE_PLACEHOLDER = re.compile(rf"\brole_({'|'.join([*SERVICES, _GROUP])})\b")
-_PREFIX = re.compile(r"[a-z_][a-z0-9_]{0,49}")
+_PREFIX = re.compile(r"(?!pg(_|$))[a-z_][a-z0-9_]{0,49}")
 
 sql = load_queries(__file__)
 
@@ -67,7 +67,8 @@ async def migrate(
     try:
         if connection.get_server_version().major < _OLDEST_POSTGRES:
             raise StartupError(f"Postgres {_OLDEST_POSTGRES} or newer is needed.")
-        async with connection.transaction():
+        # Whatever the server's default: after waiting for the lock we must see what its holder did.
+        async with connection.transaction(isolation="read_committed"):
             await sql.migration_lock(connection)
             await sql.migration_prepare(connection)
             prefix = await _settle_prefix(connection, role_prefix)
@@ -79,13 +80,18 @@ async def migrate(
 
 
 async def _settle_prefix(tx: Transaction, wanted: str | None) -> str:
-    # Roles are cluster-wide and database names are unique in a cluster, so the name makes a safe default.
+    # Roles are cluster-wide and database names are unique in a cluster, so the name makes a good default.
     database = await tx.fetchval("SELECT current_database()::text")
     prefix: str = await sql.deployment_prefix(tx, proposed=wanted or re.sub(r"[^a-z0-9]", "_", database.lower()))
     if wanted and wanted != prefix:
         raise StartupError(f"BALCAO_ROLE_PREFIX is {wanted!r}, but this database's roles start with {prefix!r}.")
     if not _PREFIX.fullmatch(prefix):
-        raise StartupError("Set BALCAO_ROLE_PREFIX to at most 50 lower-case letters, digits and underscores.")
+        raise StartupError(
+            "Set BALCAO_ROLE_PREFIX to at most 50 lower-case letters, digits and underscores, "
+            "starting with neither a digit nor pg_."
+        )
+    if not await sql.migration_list(tx) and (other := await sql.role_database(tx, role=f"{prefix}_{_GROUP}")):
+        raise StartupError(f"The roles {prefix}_* serve the database {other}. Set BALCAO_ROLE_PREFIX to another word.")
     return prefix
 
 

@@ -23,6 +23,11 @@ RETURNING role_prefix;
 -- name: role_names
 SELECT rolname::text AS name FROM pg_roles;
 
+-- name: role_database$
+-- Another database that grants something to the role. Sharing it would open each one's data to the other.
+SELECT d.datname::text FROM pg_shdepend s JOIN pg_database d ON d.oid = s.dbid
+WHERE s.refobjid = to_regrole(:role) AND d.datname <> current_database() LIMIT 1;
+
 -- name: role_password_statement$
 SELECT format('ALTER ROLE %I PASSWORD %L', :role::text, :password::text);
 
