@@ -68,7 +68,8 @@ class Batcher(Generic[Item, Result]):
             try:
                 with tracing.batch_span(self._name, [waiter.span for waiter in batch]):
                     results = await self._send([waiter.item for waiter in batch])
-                for waiter, result in zip(batch, results, strict=True):
+                # Paired up first: with a result missing, the others may belong to their neighbours.
+                for waiter, result in list(zip(batch, results, strict=True)):
                     if not waiter.answer.done():
                         waiter.answer.set_result(result)
             except Exception as error:

@@ -1,6 +1,7 @@
 """Reading JSON that came from outside."""
 
 import json
+import math
 from typing import Any
 
 import orjson
@@ -28,7 +29,8 @@ def parse(data: bytes) -> Any:
 
 def _parse_leniently(data: bytes) -> Any:
     try:
-        return json.loads(data.decode("utf-8-sig", "replace"), strict=False, parse_constant=_refuse_constant)
+        text = data.decode("utf-8-sig", "replace")
+        return json.loads(text, strict=False, parse_int=_integer, parse_float=_finite, parse_constant=_finite)
     except json.JSONDecodeError as error:
         raise BrokenJson(f"not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
     except RecursionError:
@@ -37,8 +39,16 @@ def _parse_leniently(data: bytes) -> Any:
         raise BrokenJson("not valid JSON: a number is out of range") from None
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(name)
+def _finite(literal: str) -> float:
+    if not math.isfinite(number := float(literal)):
+        raise ValueError(literal)
+    return number
+
+
+def _integer(literal: str) -> int | float:
+    """Beyond 64 bits it is a float, as orjson reads it. orjson could not write it back otherwise."""
+    number = int(literal)
+    return number if -(2**63) <= number < 2**64 else _finite(literal)
 
 
 def _too_deep() -> BrokenJson:

@@ -25,7 +25,7 @@ def id_key(value: str) -> str:
 
 
 def number_key(value: int) -> int:
-    if not isinstance(value, int) or not 0 <= value < 2**63:
+    if type(value) is not int or not 0 <= value < 2**63:
         raise ValueError(value)
     return value
 

@@ -1,5 +1,6 @@
 """Process settings, read from `BALCAO_*` variables and checked once at start."""
 
+import re
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -9,6 +10,8 @@ from balcao_runtime.errors import StartupError
 
 ENV_PREFIX = "BALCAO_"
 _MIN_KEY_LENGTH = 32
+_SERVER = r"(\[[^\]]*\]|[^@:,/?#\[]*)(:\d*)?"
+_POSTGRES_URL = re.compile(rf"postgres(ql)?://([^@/?#]*@)?{_SERVER}(,{_SERVER})*(/[^@?#]*)?(\?.*)?")
 
 
 class Address(NamedTuple):
@@ -39,8 +42,11 @@ def _strong_keys(keys: list[SecretStr]) -> list[SecretStr]:
 
 
 def _postgres_url(url: SecretStr) -> SecretStr:
-    if not url.get_secret_value().startswith(("postgres://", "postgresql://")):
-        raise ValueError("must start with postgresql://")
+    # The driver would take part of an unescaped password for the host or port, and quote it in its error.
+    if not _POSTGRES_URL.fullmatch(url.get_secret_value()):
+        raise ValueError(
+            "must be postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with @ / ? # in a part percent-encoded"
+        )
     return url
 
 
