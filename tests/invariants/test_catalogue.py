@@ -1,0 +1,191 @@
+"""What every migration must keep true, checked on Postgres's own catalogue."""
+
+import pytest
+
+from balcao_runtime.contracts import SERVICES
+
+# Tables that describe the deployment. Every other one is tenant data.
+SHARED_TABLES = {"core.deployment", "core.event_subjects", "core.migrations", "core.subscriptions"}
+
+# Keys that find the organization, and so cannot include it.
+LOOKUPS = {
+    "directory.organizations_slug_key",
+    "directory.sessions_token_hash_key",
+    "ingest.channels_id_key",
+}
+
+# Functions that run outside row-level security. Each must check its caller itself, or be a lookup.
+DEFINERS = {
+    # The inputs of the policies.
+    "directory.scope",
+    "directory.sight",
+    # Credentials and channels, resolved before there is a caller.
+    "directory.find_login",
+    "directory.find_sessions",
+    "ingest.find_channels",
+    # Finding pending work.
+    "core.take_organizations",
+    "directory.organization_ids",
+    "ingest.channels_with_outbox",
+    "routing.organizations_with_alarm_due",
+    # Names, settings and numbers, drawn from rows that the caller may not read.
+    "assignment.attendant_loads",
+    "assignment.queue_positions",
+    "directory.colleagues",
+    "directory.policies",
+    "routing.capacity_on_duty",
+    # Writes that no role may make directly.
+    "assignment.change_hands",
+    "core.deliver_events",
+    "core.prune_events",
+}
+
+OURS = """
+    WITH schemas AS (
+        SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+    ), relations AS (
+        SELECT nspname || '.' || relname AS name, nspname, c.*, (
+            SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname = 'organization_id' AND attnotnull
+        ) AS tenant_column
+        FROM pg_class c JOIN schemas s ON s.oid = relnamespace
+    ), tables AS (
+        SELECT * FROM relations WHERE relkind IN ('r', 'p', 'm', 'f')
+    ), functions AS (
+        SELECT nspname || '.' || proname AS name, p.* FROM pg_proc p JOIN schemas s ON s.oid = pronamespace
+    ), roles AS (
+        SELECT substr(rolname, length(role_prefix) + 2) AS name, r.* FROM pg_roles r, core.deployment
+        WHERE pg_has_role(r.oid, role_prefix || '_service', 'MEMBER') AND starts_with(rolname, role_prefix || '_')
+          AND rolname <> current_user
+    )
+"""
+
+
+@pytest.fixture(scope="module")
+async def names(postgres):
+    """Return the first column of a query over the tables, functions and roles that the migrations made."""
+    database = await postgres.migrated_database()
+
+    async def run(query):
+        return {row[0] for row in await database.fetch(OURS + query)}
+
+    return run
+
+
+async def test_every_row_belongs_to_an_organization(names):
+    assert await names("SELECT name FROM tables WHERE tenant_column IS NULL") == SHARED_TABLES
+
+
+async def test_every_table_of_tenant_data_has_row_security_and_a_policy(names):
+    assert await names("SELECT name FROM tables WHERE NOT relrowsecurity") == SHARED_TABLES
+    assert await names("SELECT name FROM tables WHERE oid NOT IN (SELECT polrelid FROM pg_policy)") == SHARED_TABLES
+
+
+async def test_row_security_is_not_forced_on_the_owner(names):
+    assert await names("SELECT name FROM tables WHERE relforcerowsecurity") == set()
+
+
+async def test_no_runtime_role_can_write_the_shared_tables(names):
+    writable = await names("""
+        SELECT t.name FROM tables t, roles r
+        WHERE has_any_column_privilege(r.oid, t.oid, 'INSERT, UPDATE') OR has_table_privilege(r.oid, t.oid, 'DELETE')
+    """)
+    assert "core.event_log" in writable
+    assert writable & SHARED_TABLES == set()
+
+
+async def test_no_runtime_role_holds_a_privilege_that_ignores_policies(names):
+    query = (
+        "SELECT t.name FROM tables t, roles r WHERE has_table_privilege(r.oid, t.oid, 'TRUNCATE, REFERENCES, TRIGGER')"
+    )
+    assert await names(query) == set()
+
+
+async def test_the_definer_functions_are_the_listed_ones(names):
+    assert await names("SELECT name FROM functions WHERE prosecdef") == DEFINERS
+
+
+async def test_every_definer_function_has_a_closed_search_path(names):
+    closed = await names("SELECT name FROM functions WHERE 'search_path=pg_catalog, pg_temp' = ANY (proconfig)")
+    assert await names("SELECT name FROM functions WHERE prosecdef") - closed == set()
+
+
+async def test_nothing_is_granted_to_public(names):
+    assert await names("SELECT name FROM functions WHERE has_function_privilege('public', oid, 'EXECUTE')") == set()
+    assert await names("SELECT name FROM relations, aclexplode(relacl) WHERE grantee = 0") == set()
+
+
+async def test_every_view_runs_as_its_reader(names):
+    views = await names("SELECT name FROM relations WHERE relkind = 'v'")
+    invokers = await names("""
+        SELECT name FROM relations, pg_options_to_table(reloptions)
+        WHERE CASE option_name WHEN 'security_invoker' THEN option_value::boolean END
+    """)
+    assert "assignment.published_conversations" in views
+    assert invokers == views
+
+
+async def test_another_services_table_is_readable_only_in_its_published_columns(names):
+    unpublished = await names("""
+        SELECT r.name || ' reads ' || t.name || '.' || attname
+        FROM roles r, tables t JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 AND NOT attisdropped
+        WHERE t.nspname NOT IN ('core', r.name) AND has_column_privilege(r.oid, t.oid, attnum, 'SELECT')
+          AND NOT EXISTS (
+              SELECT FROM pg_depend d JOIN pg_rewrite w ON (d.classid, d.objid) = ('pg_rewrite'::regclass, w.oid)
+              WHERE (d.refobjid, d.refobjsubid) = (t.oid, attnum) AND has_table_privilege(r.oid, w.ev_class, 'SELECT')
+          )
+    """)
+    assert unpublished == set()
+
+
+async def test_runtime_roles_cannot_bypass_row_security(names):
+    assert await names("SELECT name FROM roles") == {*SERVICES, "service"}
+    powerful = "rolsuper OR rolbypassrls OR rolcreaterole OR rolcreatedb OR rolreplication"
+    assert await names(f"SELECT name FROM roles WHERE {powerful}") == set()
+
+
+async def test_runtime_roles_inherit_only_from_their_group(names):
+    inherited = await names("""
+        SELECT coalesce(g.name, m.roleid::regrole::text)
+        FROM pg_auth_members m JOIN roles r ON r.oid = m.member LEFT JOIN roles g ON g.oid = m.roleid
+    """)
+    assert inherited == {"service"}
+
+
+async def test_runtime_roles_own_nothing_and_can_create_nothing(names):
+    assert await names("SELECT name FROM roles r JOIN pg_shdepend ON refobjid = r.oid AND deptype = 'o'") == set()
+    assert (
+        await names("SELECT name FROM roles r, schemas s WHERE has_schema_privilege(r.oid, s.oid, 'CREATE')") == set()
+    )
+
+
+async def test_every_table_has_a_primary_key(names):
+    query = "SELECT name FROM tables WHERE oid NOT IN (SELECT conrelid FROM pg_constraint WHERE contype = 'p')"
+    assert await names(query) == set()
+
+
+async def test_every_key_and_index_of_tenant_data_includes_the_organization(names):
+    without = await names("""
+        SELECT i.name FROM pg_index JOIN relations i ON i.oid = indexrelid JOIN tables t ON t.oid = indrelid
+        WHERE t.tenant_column IS NOT NULL AND t.tenant_column <> ALL ((indkey::int2[])[0:indnkeyatts - 1])
+    """)
+    assert without == LOOKUPS
+
+
+async def test_no_foreign_key_can_point_into_another_organization(names):
+    keys = """
+        SELECT conname FROM pg_constraint JOIN tables t ON t.oid = conrelid JOIN tables f ON f.oid = confrelid
+        WHERE contype = 'f' AND f.tenant_column IS NOT NULL
+    """
+    within = await names(f"{keys} AND confkey[array_position(conkey, t.tenant_column)] = f.tenant_column")
+    assert within
+    assert await names(keys) == within
+
+
+async def test_no_constraint_waits_for_the_commit(names):
+    # It would fail a whole batch, after the point at which a bad item can be singled out.
+    assert await names("SELECT conname FROM pg_constraint JOIN tables t ON t.oid = conrelid WHERE condeferred") == set()
+
+
+async def test_there_are_no_enum_types_and_no_extensions(names):
+    assert await names("SELECT typname FROM pg_type WHERE typtype = 'e'") == set()
+    assert await names("SELECT extname FROM pg_extension") == {"plpgsql"}

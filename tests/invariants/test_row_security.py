@@ -1,0 +1,381 @@
+"""Postgres enforces who sees and changes what, with no route layer in between.
+
+Tables and views come from the catalogue, so a new one is covered as soon as `Shop.open` puts a row in it.
+"""
+
+from dataclasses import dataclass
+
+import aiohttp
+import asyncpg
+import pytest
+
+from balcao_runtime.callers import ANONYMOUS, Caller
+from balcao_runtime.contracts import SERVICES
+from balcao_runtime.db.pool import Database
+from balcao_runtime.ids import new_id
+from balcao_simulator import ReceiptPlan, Simulator
+from tests.support.desk import Desk, Member
+from tests.support.postgres import connect
+
+# What an agent sees, by the holder of the conversation.
+IN_SIGHT = {"all": {"ana", "bruno", "queue"}, "own_and_unassigned": {"ana", "queue"}, "own": {"ana"}}
+# Where they must find it. Everywhere else they must find no more.
+CONVERSATION_DATA = {
+    "assignment.assignment_events",
+    "assignment.conversations",
+    "assignment.published_conversations",
+    "ingest.messages",
+    "ingest.published_message_times",
+    "ingest.published_messages",
+}
+# The lowest role that reads any row. Where it is `system`, only workers do.
+READ_FROM = {
+    "core.deliveries": "system",
+    "core.event_log": "system",
+    "directory.settings": "manager",
+    "ingest.channels": "admin",
+    "ingest.outbox": "system",
+    "ingest.receipts": "system",
+    "ingest.threads": "system",
+    "ingest.webhooks": "admin",
+    "metrics.conversations": "agent",
+}
+
+READABLE = """
+    SELECT c.oid::regclass::text AS name, string_agg(quote_ident(attname), ', ') AS columns
+    FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+    WHERE relkind IN ('r', 'p', 'v', 'm') AND has_schema_privilege(relnamespace, 'USAGE')
+      AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'organization_id')
+      AND has_column_privilege(c.oid, attnum, 'SELECT')
+    GROUP BY 1
+"""
+COLUMNS = """
+    SELECT c.oid::regclass::text AS name, relnamespace::regnamespace::text AS schema, attname AS column
+    FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+    WHERE relkind IN ('r', 'p', 'v') AND relnamespace::regnamespace::text = ANY ($1)
+"""
+APPEND = "INSERT INTO core.event_log (organization_id, type, payload) VALUES ($1, $2, '')"
+
+
+@dataclass
+class Shop:
+    desk: Desk
+    ana: Member
+    bruno: Member
+    manager: Member
+    viewer: Member
+    # By holder: a conversation's id, and every id and text that would give it away.
+    conversations: dict[str, str]
+    traces: dict[str, list[str]]
+
+    @classmethod
+    async def open(cls, desk):
+        ana, bruno, manager, viewer = [await desk.member(role) for role in ("agent", "agent", "manager", "viewer")]
+        desk.number.receipts = ReceiptPlan(acks=(2,))
+        conversations, traces = {}, {}
+        for holder, member in {"ana": ana, "bruno": bruno, "queue": manager}.items():
+            question, answer = f"question {new_id()}", f"answer {new_id()}"
+            key = conversations[holder] = await desk.customer_writes(question)
+            sent = await member.post(f"/conversations/{key}/messages", body=answer, idempotency_key=holder)
+            traces[holder] = [key, question, answer, *(message["id"] for message in await member.messages(key))]
+            await desk.wait_for_status(sent["messages"][0], "delivered")
+        await manager.post(f"/conversations/{conversations['queue']}/release")
+        await bruno.go_online()
+        await desk.idle()
+        return cls(desk, ana, bruno, manager, viewer, conversations, traces)
+
+    @property
+    def id(self):
+        return self.desk.id
+
+    @property
+    def worker(self):
+        return Caller.system([self.id])
+
+    def holders_in(self, rows):
+        text = repr(rows)
+        return {holder for holder, traces in self.traces.items() if any(trace in text for trace in traces)}
+
+
+@pytest.fixture(scope="module")
+async def shops(shared_mesh):
+    async with aiohttp.ClientSession() as http, Simulator() as simulator:
+        shops = [await Shop.open(await Desk.create(shared_mesh, http, simulator)) for _ in range(2)]
+        ids = [shop.id for shop in shops]
+        # Work is gone from these tables within moments, so each gets rows that are not due.
+        lingering = {
+            "core.deliveries": """
+                (consumer, organization_id, event_id, due_at)
+                SELECT DISTINCT consumer, id, 0, 'infinity'::timestamptz FROM core.subscriptions, unnest($1::uuid[]) id
+            """,
+            "ingest.outbox": """
+                (organization_id, message_id, channel_id, contact_id, arrival, due_at, created_at)
+                SELECT organization_id, id, channel_id, contact_id, arrival, now() + '1 day', now() + '1 day'
+                FROM ingest.messages WHERE organization_id = ANY ($1) AND direction = 'outbound'
+            """,
+            "routing.alarms": "SELECT id, now() + '1 day' FROM unnest($1::uuid[]) id",
+        }
+        for table, rows in lingering.items():
+            await shared_mesh.database.fetch(f"INSERT INTO {table} {rows} ON CONFLICT DO NOTHING", ids)
+        yield shops
+        for table in lingering:
+            await shared_mesh.database.fetch(f"DELETE FROM {table} WHERE organization_id = ANY ($1)", ids)
+
+
+@pytest.fixture
+def shop(shops, mesh):
+    return shops[0]
+
+
+@pytest.fixture
+def rival(shops):
+    return shops[1]
+
+
+async def read_all(tx):
+    """Every row of every table and view of tenant data that the connection's role may query."""
+    return {name: await tx.fetch(f"SELECT {columns} FROM {name}") for name, columns in await tx.fetch(READABLE)}
+
+
+async def seen_by(mesh, caller):
+    """By table or view, all that the caller gets through any of the runtime roles."""
+    seen = {}
+    for service in SERVICES:
+        async with mesh.database.transaction(service, caller) as tx:
+            for name, rows in (await read_all(tx)).items():
+                seen.setdefault(name, []).extend(rows)
+    assert seen.keys() >= CONVERSATION_DATA | READ_FROM.keys()
+    return seen
+
+
+def organizations_in(seen):
+    return {row["organization_id"] for rows in seen.values() for row in rows}
+
+
+def with_rows(seen):
+    return {name for name, rows in seen.items() if rows}
+
+
+async def is_refused(tx, statement, *arguments):
+    try:
+        async with tx.transaction():
+            await tx.execute(statement, *arguments)
+    except (asyncpg.InsufficientPrivilegeError, asyncpg.GeneratedAlwaysError):
+        return True
+    return False
+
+
+async def test_every_table_holds_something_to_hide(mesh, rival):
+    async with connect(mesh.database.owner_url) as owner:
+        empty = [
+            name
+            for name, _ in await owner.fetch(READABLE)
+            if not await owner.fetchval(f"SELECT count(*) FROM {name} WHERE organization_id = $1", rival.id)
+        ]
+    assert empty == [], "Shop.open must fill these, or the tests here say nothing about them"
+
+
+@pytest.mark.parametrize("mode", IN_SIGHT)
+async def test_an_agent_sees_what_the_visibility_mode_allows_and_no_trace_of_the_rest(mesh, shop, mode):
+    await shop.manager.patch("/settings", visibility_mode=mode)
+    seen = await seen_by(mesh, shop.ana.caller)
+
+    found = {name: shop.holders_in(rows) for name, rows in seen.items()}
+    assert {name: found[name] for name in CONVERSATION_DATA} == dict.fromkeys(CONVERSATION_DATA, IN_SIGHT[mode])
+    assert [name for name, holders in found.items() if holders - IN_SIGHT[mode]] == []
+    assert found["metrics.conversations"] == {"ana"}
+    assert organizations_in(seen) == {shop.id}
+    for private in ("directory.members", "directory.passwords", "directory.sessions"):
+        assert {row["user_id"] for row in seen[private]} == {shop.ana.id}
+
+
+@pytest.mark.parametrize("role", ["viewer", "manager", "admin", "system"])
+async def test_other_roles_see_every_conversation_of_their_organization_and_nothing_of_another(mesh, shop, role):
+    await shop.manager.patch("/settings", visibility_mode="own")
+    members = {"viewer": shop.viewer, "manager": shop.manager, "admin": shop.desk.admin}
+    seen = await seen_by(mesh, shop.worker if role == "system" else members[role].caller)
+
+    assert [name for name in CONVERSATION_DATA if shop.holders_in(seen[name]) != IN_SIGHT["all"]] == []
+    assert organizations_in(seen) == {shop.id}
+
+
+async def test_each_restricted_table_opens_at_its_role(mesh, shop):
+    members = [shop.viewer, shop.ana, shop.manager, shop.desk.admin]
+    allowed = set()
+    for caller in [*(member.caller for member in members), shop.worker]:
+        allowed |= {name for name, role in READ_FROM.items() if role == (caller.role or "system")}
+        assert with_rows(await seen_by(mesh, caller)) & READ_FROM.keys() == allowed, caller.role
+
+
+async def test_a_worker_sees_exactly_the_organizations_that_it_names(mesh, shop, rival):
+    assert organizations_in(await seen_by(mesh, Caller.system([shop.id, rival.id]))) == {shop.id, rival.id}
+    assert with_rows(await seen_by(mesh, Caller.system())) == set()
+
+
+@pytest.mark.parametrize("caller", [None, ANONYMOUS], ids=["unset", "anonymous"])
+async def test_with_no_caller_nothing_is_visible(mesh, shop, caller):
+    assert with_rows(await seen_by(mesh, caller)) == set()
+
+
+@pytest.mark.parametrize("service", SERVICES)
+async def test_a_reused_connection_forgets_its_last_caller(mesh, shop, service):
+    async with Database.open(mesh.database.urls[service], name="test", size=1) as db:
+        for caller in (shop.worker, shop.desk.admin.caller):
+            async with db.transaction(caller) as tx:
+                backend = tx.get_server_pid()
+                assert with_rows(await read_all(tx))
+            async with db.lookup() as connection:
+                assert connection.get_server_pid() == backend
+                assert with_rows(await read_all(connection)) == set()
+
+
+async def test_naming_an_organization_does_not_make_one_a_member(mesh, shop, rival):
+    admin = shop.desk.admin.id
+    assert with_rows(await seen_by(mesh, Caller.user(rival.id, admin, "admin"))) == set()
+    assert organizations_in(await seen_by(mesh, Caller("user", admin, (shop.id, rival.id), "admin"))) == {shop.id}
+
+
+async def test_published_definer_functions_answer_members_only(mesh, shop, rival):
+    queued = f"'{{{rival.conversations['queue']}}}'"
+    calls = [
+        ("ingest", "directory.colleagues()"),
+        ("ingest", "directory.policies()"),
+        ("routing", "assignment.attendant_loads()"),
+        ("assignment", f"assignment.queue_positions('{rival.id}', {queued})"),
+        ("assignment", f"routing.capacity_on_duty('{rival.id}', '{rival.bruno.id}') c WHERE c IS NOT NULL"),
+    ]
+    for service, call in calls:
+        for caller in (rival.ana.caller, Caller.user(rival.id, shop.desk.admin.id, "admin"), None):
+            async with mesh.database.transaction(service, caller) as tx:
+                assert bool(await tx.fetch(f"SELECT * FROM {call}")) == (caller == rival.ana.caller), (call, caller)
+
+
+async def test_a_demotion_applies_from_the_next_statement_whatever_the_caller_claims(mesh, shop):
+    await shop.manager.patch("/settings", visibility_mode="own_and_unassigned")
+    demoted = await shop.desk.member("manager")
+    set_role = "UPDATE directory.members SET role = $3 WHERE organization_id = $1 AND user_id = $2"
+    async with mesh.database.transaction("assignment", demoted.caller) as tx:
+        assert shop.holders_in(await read_all(tx)) == {"ana", "bruno", "queue"}
+        await mesh.database.fetch(set_role, shop.id, demoted.id, "agent")
+        assert shop.holders_in(await read_all(tx)) == {"queue"}
+        await mesh.database.fetch(set_role, shop.id, demoted.id, "viewer")
+        assert await tx.execute("UPDATE assignment.conversations SET status = status") == "UPDATE 0"
+        claim = "SELECT outcome FROM assignment.change_hands($1, $2, 'claim', NULL)"
+        assert await tx.fetchval(claim, shop.id, shop.conversations["queue"]) == "forbidden"
+
+
+async def test_a_write_without_where_reaches_only_what_the_caller_may_change(mesh, shop):
+    await shop.manager.patch("/settings", visibility_mode="own")
+    # No column is read, so that the policy for reading has no say.
+    conversations = "UPDATE assignment.conversations SET unread_count_for_assignee = 0"
+    messages = "UPDATE ingest.messages SET kind = 'text'"
+    availability = "UPDATE routing.availability SET capacity = 3"
+    for service, statement, member, changed in [
+        ("assignment", conversations, shop.viewer, 0),
+        ("assignment", conversations, shop.ana, 1),
+        ("assignment", conversations, shop.manager, 3),
+        ("ingest", messages, shop.desk.admin, 0),
+        ("routing", availability, shop.ana, 0),
+        ("routing", availability, shop.bruno, 1),
+        ("routing", availability, shop.manager, 1),
+    ]:
+        async with mesh.database.transaction(service, member.caller) as tx:
+            assert await tx.execute(statement) == f"UPDATE {changed}", (statement, member.name)
+
+
+async def test_an_agent_cannot_write_into_a_hidden_conversation_or_in_a_colleagues_name(mesh, shop):
+    await shop.manager.patch("/settings", visibility_mode="own")
+    reply = """
+        INSERT INTO ingest.messages (organization_id, id, conversation_id, contact_id, channel_id, direction, kind,
+                                     body, status, sent_at, sent_via, sent_by_user_id)
+        VALUES ($1, gen_random_uuid(), $2, $3, $4, 'outbound', 'text', 'Oi', 'sending', now(), 'user', $5)
+    """
+    for holder, author, refused in [("ana", shop.ana, False), ("bruno", shop.ana, True), ("ana", shop.bruno, True)]:
+        c = await shop.desk.conversation(shop.conversations[holder])
+        async with mesh.database.transaction("ingest", shop.ana.caller) as tx:
+            await tx.execute("SAVEPOINT untouched")
+            assert await is_refused(tx, reply, shop.id, c["id"], c["contact_id"], c["channel_id"], author.id) == refused
+            await tx.execute("ROLLBACK TO untouched")
+
+
+@pytest.mark.parametrize("service", SERVICES)
+async def test_a_service_cannot_write_another_services_schema(mesh, shop, service):
+    columns = await mesh.database.fetch(COLUMNS, [other for other in SERVICES if other != service])
+    statements = {
+        statement
+        for name, _, column in columns
+        for statement in (
+            # No row is touched, so only a missing grant can refuse these, and not a policy.
+            f'INSERT INTO {name} ("{column}") SELECT NULL WHERE false',
+            f'UPDATE {name} SET "{column}" = NULL WHERE false',
+            f"DELETE FROM {name} WHERE false",
+        )
+    }
+    assert len({row["schema"] for row in columns}) == len(SERVICES) - 1
+    async with mesh.database.transaction(service, shop.worker) as tx:
+        assert [statement for statement in statements if not await is_refused(tx, statement)] == []
+
+
+async def test_the_owner_and_the_history_cannot_be_written_directly(mesh, shop):
+    history = "assignment.assignment_events"
+    statements = [f"DELETE FROM {history} WHERE false"]
+    for name, _, column in await mesh.database.fetch(COLUMNS, ["assignment"]):
+        if name == history or (name == "assignment.conversations" and column.startswith("assign")):
+            statements.append(f"UPDATE {name} SET {column} = NULL WHERE false")
+            statements.append(f"INSERT INTO {name} ({column}) SELECT NULL WHERE false")
+    assert "UPDATE assignment.conversations SET assigned_to_user_id = NULL WHERE false" in statements
+    async with mesh.database.transaction("assignment", shop.worker) as tx:
+        assert [statement for statement in statements if not await is_refused(tx, statement)] == []
+
+
+async def test_change_hands_writes_the_owner_and_the_history_together(mesh, shop):
+    key = shop.conversations["queue"]
+    await shop.manager.patch("/settings", visibility_mode="own_and_unassigned")
+    async with mesh.database.transaction("assignment", shop.ana.caller) as tx:
+        await tx.execute("SAVEPOINT untouched")
+        await tx.execute("SELECT assignment.change_hands($1, $2, 'claim', NULL)", shop.id, key)
+        owner = await tx.fetchval("SELECT assigned_to_user_id FROM assignment.conversations WHERE id = $1", key)
+        latest = await tx.fetchrow(
+            "SELECT conversation_id, reason, to_user_id, changed_by FROM assignment.assignment_events ORDER BY id DESC"
+        )
+        await tx.execute("ROLLBACK TO untouched")
+    assert (owner, tuple(latest)) == (shop.ana.id, (key, "claim", shop.ana.id, shop.ana.id))
+
+
+async def test_change_hands_checks_organization_role_and_sight_itself(mesh, shop, rival):
+    await shop.manager.patch("/settings", visibility_mode="own")
+    change = "SELECT outcome, owner_user_id FROM assignment.change_hands($1, $2, $3, $4)"
+    for caller, place, holder, reason, outcome in [
+        (None, shop, "queue", "transfer", "forbidden"),
+        (shop.viewer.caller, shop, "queue", "transfer", "forbidden"),
+        (shop.desk.admin.caller, shop, "queue", "routing", "forbidden"),
+        (shop.desk.admin.caller, rival, "queue", "transfer", "forbidden"),
+        (shop.worker, rival, "queue", "routing", "forbidden"),
+        (shop.ana.caller, shop, "bruno", "transfer", "not_found"),
+        (shop.ana.caller, shop, "queue", "claim", "not_found"),
+    ]:
+        async with mesh.database.transaction("assignment", caller) as tx:
+            answer = await tx.fetchrow(change, place.id, place.conversations[holder], reason, place.ana.id)
+            assert tuple(answer) == (outcome, None), (caller, holder, reason)
+
+
+@pytest.mark.parametrize("service", SERVICES)
+async def test_a_role_appends_only_its_own_event_types_in_the_callers_organization(mesh, shop, rival, service):
+    subjects = dict(await mesh.database.fetch("SELECT subject, service FROM core.event_subjects"))
+    async with mesh.database.transaction(service, shop.ana.caller) as tx:
+        await tx.execute("SAVEPOINT untouched")
+        for subject in [*subjects, "unknown"]:
+            assert await is_refused(tx, APPEND, shop.id, f"{subject}.tested") == (subjects.get(subject) != service)
+            assert await is_refused(tx, APPEND, rival.id, f"{subject}.tested")
+        await tx.execute("ROLLBACK TO untouched")
+
+
+@pytest.mark.parametrize("service", SERVICES)
+async def test_no_role_rewrites_the_log_or_sees_another_services_progress(mesh, shop, service):
+    consumers = {row["consumer"] for row in await mesh.database.fetch("SELECT consumer FROM core.subscriptions")}
+    async with mesh.database.transaction(service, shop.worker) as tx:
+        assert await is_refused(tx, "UPDATE core.event_log SET payload = '' WHERE false")
+        assert await is_refused(tx, "DELETE FROM core.event_log WHERE false")
+        assert await is_refused(tx, "INSERT INTO core.event_log (actor_id) SELECT NULL WHERE false")
+        seen = {row["consumer"] for row in await tx.fetch("SELECT consumer FROM core.deliveries")}
+    assert seen == {consumer for consumer in consumers if consumer.startswith(f"{service}.")}
