@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import asyncpg
 import pytest
 
@@ -5,6 +7,7 @@ from balcao_runtime.callers import Caller
 from balcao_runtime.db.failures import is_transient
 from balcao_runtime.db.pool import Database
 from balcao_runtime.errors import StartupError
+from tests.support.mesh import RunningMesh
 from tests.support.waiting import eventually
 
 
@@ -21,6 +24,19 @@ async def test_a_service_will_not_work_as_a_user_whom_row_security_does_not_bind
                     pass
     async with Database.open(database.urls["ingest"], name="ingest", confined=True) as db, db.lookup() as connection:
         assert await connection.fetchval("SELECT row_security_active('ingest.messages')")
+
+
+async def test_a_process_that_was_given_the_owners_url_says_what_to_change(database, tmp_path):
+    async def complaints():
+        return mesh.take_errors()
+
+    with (tmp_path / "log").open("ab") as log:
+        mesh = RunningMesh(replace(database, urls={"metrics": database.owner_url}), log, {})
+        await mesh.start("metrics")
+        try:
+            assert "BALCAO_DATABASE_URL" in (await eventually(complaints))[0]["error"]
+        finally:
+            await mesh.stop()
 
 
 async def test_a_snapshot_cannot_write(database):
