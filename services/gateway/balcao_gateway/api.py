@@ -9,7 +9,7 @@ from starlette.responses import Response
 from balcao_gateway.bindings import Binding
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.credentials import Credentials
-from balcao_gateway.decoding import fill_from_json, set_from_text
+from balcao_gateway.decoding import fill_from_json, set_from_texts
 from balcao_gateway.encoding import to_json
 from balcao_gateway.exchange import json_response, read_body
 from balcao_runtime import jsontext
@@ -29,23 +29,23 @@ class Api:
     async def call(self, binding: Binding, request: Request) -> Response:
         token = await self._credentials.caller_token(request) if binding.needs_credential else ""
         language = _ACCEPT_LANGUAGE.match(request.headers.get("accept-language", ""))
-        answer = await self._peers.call(
-            await self._read(binding, request),
-            binding.response,
-            token=token,
-            accept_language=language[0] if language else "",
-        )
+        message = await self._read(binding, request)
+        try:
+            answer = await self._peers.call(
+                message, binding.response, token=token, accept_language=language[0] if language else ""
+            )
+        except Invalid as error:
+            raise _named_as_in_body(error, binding) from None
         content = getattr(answer, binding.response_body) if binding.response_body else answer
         return json_response(to_json(content), headers={"Cache-Control": "no-store"})
 
     async def _read(self, binding: Binding, request: Request) -> Message:
         message = binding.request()
-        for key, text in request.query_params.multi_items():
+        for key in request.query_params:
             # URLs end up in logs, so what belongs in a body, a password for one, is not taken from there.
             if binding.body == "*":
                 raise invalid_field(key[:60], "belongs in the JSON body, not in the URL")
-            if text:
-                set_from_text(message, key, text)
+            set_from_texts(message, key, [text for text in request.query_params.getlist(key) if text])
         if binding.body:
             body = await read_body(
                 request, limit=self._settings.max_request_bytes, seconds=self._settings.body_timeout_seconds
@@ -54,10 +54,21 @@ class Api:
                 content = jsontext.parse(body) if body.strip() else {}
             except jsontext.BrokenJson as error:
                 raise Invalid(f"The body is {error}.", code="invalid_json") from None
+            if not isinstance(content, dict):
+                raise Invalid("The body must be a JSON object.", code="invalid_json")
             paths = fill_from_json(message if binding.body == "*" else getattr(message, binding.body), content)
             if mask := getattr(message, "update_mask", None):
                 mask.paths.extend(paths)
         # Last, so that a body cannot point the request at another resource than its path.
         for key, text in request.path_params.items():
-            set_from_text(message, key, text)
+            set_from_texts(message, key, [text])
         return message
+
+
+def _named_as_in_body(error: Invalid, binding: Binding) -> Invalid:
+    """A service says `settings.routing.mode` of what the HTTP client wrote as `routing.mode`."""
+    prefix, field = f"{binding.body}.", error.details.get("field", "")
+    if not field.startswith(prefix):
+        return error
+    details = error.details | {"field": field.removeprefix(prefix)}
+    return Invalid(error.message.removeprefix(prefix), code=error.code, details=details)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,7 +22,7 @@ _LOST_PLUS = re.compile(r"(T[\d:.,]+) (\d\d(:?\d\d)?)$")
 def fill_from_json(message: Message, value: Any, prefix: str = "") -> list[str]:
     """Set the fields that a JSON object gives. Return their paths, nulls included, for an update mask."""
     if not isinstance(value, dict):
-        raise invalid_field(prefix.rstrip(".") or "The body", "must be a JSON object")
+        raise invalid_field(prefix.rstrip("."), "must be a JSON object")
     paths = []
     for key, item in value.items():
         field = _field(message, key, prefix)
@@ -41,22 +41,28 @@ def fill_from_json(message: Message, value: Any, prefix: str = "") -> list[str]:
     return paths
 
 
-def set_from_text(message: Message, key: str, text: str) -> None:
-    """Set one field from a query or path parameter. Repeating a list's parameter adds to it."""
+def set_from_texts(message: Message, key: str, texts: Sequence[str]) -> None:
+    """Set one field from every value that the URL gives for it."""
     field = _field(message, key, "")
     if _is_nested(field):
         raise invalid_field(key, "cannot be given in the URL")
-    value: Any = text
-    if field.type == field.TYPE_BOOL:
-        value = {"true": True, "false": False}.get(text.lower(), text)
-    elif field.type == field.TYPE_INT32 and re.fullmatch(r"-?[0-9]{1,18}", text):
-        value = int(text)
-    elif field.message_type:
-        value = _LOST_PLUS.sub(r"\1+\2", text)
+    values = [_scalar(field, _typed(field, text), key) for text in texts]
     if field.is_repeated:
-        getattr(message, field.name).append(_scalar(field, value, key))
-    else:
-        setattr(message, field.name, _scalar(field, value, key))
+        getattr(message, field.name).extend(values)
+    elif len(values) > 1:
+        # Keeping one of them would pass for a filter on both.
+        raise invalid_field(key, "can be given only once")
+    elif values:
+        setattr(message, field.name, values[0])
+
+
+def _typed(field: FieldDescriptor, text: str) -> Any:
+    """The value that JSON would hold for this text."""
+    if field.type == field.TYPE_BOOL:
+        return {"true": True, "false": False}.get(text.lower(), text)
+    if field.type == field.TYPE_INT32 and re.fullmatch(r"-?[0-9]{1,18}", text):
+        return int(text)
+    return _LOST_PLUS.sub(r"\1+\2", text) if field.message_type else text
 
 
 @functools.cache

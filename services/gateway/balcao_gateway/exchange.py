@@ -10,6 +10,7 @@ from opentelemetry.trace import SpanKind
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.routing import Match
 
 from balcao_runtime import tracing
 from balcao_runtime.callers import request_id
@@ -59,11 +60,17 @@ async def no_route(request: Request, error: Exception) -> Response:
     async def refuse(request: Request) -> Response:
         if isinstance(error, HTTPException) and error.status_code == 405:
             response = error_response(405, "method_not_allowed", f"This route does not take {request.method}.")
-            response.headers.update(error.headers or {})
+            response.headers["Allow"] = ", ".join(_allowed_methods(request))
             return response
         return error_response(404, "not_found", "There is no such route.")
 
     return await served("no route", refuse)(request)
+
+
+def _allowed_methods(request: Request) -> list[str]:
+    """Each verb of a path is a route of its own, and the router names only the first one's."""
+    routes = [route for route in request.app.routes if route.matches(request.scope)[0] != Match.NONE]
+    return sorted({method for route in routes for method in route.methods})
 
 
 async def read_body(request: Request, *, limit: int, seconds: float) -> bytes:

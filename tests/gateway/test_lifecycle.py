@@ -1,0 +1,54 @@
+"""Health, outages and shutdown."""
+
+import pytest
+
+from balcao_cli.ports import is_free
+from balcao_runtime.contracts import SERVICES
+from tests.gateway.wire import begun, read_answer, refusal
+from tests.support.waiting import eventually
+
+
+async def probe(desk, path):
+    async with desk.http.get(desk.mesh.url + path) as response:
+        return response.status, await response.json()
+
+
+async def test_health_and_readiness_need_no_credential(desk):
+    assert await probe(desk, "/healthz") == (200, {"status": "ok"})
+    assert await probe(desk, "/readyz") == (200, {"status": "ok", "services": dict.fromkeys(SERVICES, True)})
+
+
+# With the directory down, a 401 would make every client throw away a good token.
+@pytest.mark.parametrize(("service", "others"), [("metrics", 200), ("directory", 503)])
+async def test_a_service_that_is_down_gives_503_and_makes_the_gateway_unready_but_not_unhealthy(desk, service, others):
+    async with desk.mesh.stopped(service, kill=True):
+        answer = await desk.admin.request("GET", "/metrics/attendants")
+        assert refusal(answer) == (503, "unavailable")
+        assert (answer.json["error"]["details"], answer.headers["Retry-After"]) == ({"service": service}, "1")
+        assert (await desk.admin.request("GET", "/conversations")).status == others
+        status, readiness = await probe(desk, "/readyz")
+        assert (status, [name for name, serving in readiness["services"].items() if not serving]) == (503, [service])
+        assert (await probe(desk, "/healthz"))[0] == 200
+    assert (await desk.admin.request("GET", "/metrics/attendants")).status == 200
+
+
+async def test_a_request_in_flight_at_sigterm_is_answered(desk):
+    gateway, body = desk.mesh.processes["gateway"], b'{"visibility_mode": "own"}'
+
+    async def no_longer_listening():
+        return is_free(int(desk.mesh.url.rpartition(":")[2]))
+
+    try:
+        async with begun(desk, "PATCH /settings", f"Content-Length: {len(body)}", "Expect: 100-continue") as connection:
+            reader, writer = connection
+            # This comes when the handler asks for the body, so the request is in flight.
+            assert (await read_answer(reader)).status == 100
+            gateway.terminate()
+            await eventually(no_longer_listening)
+            writer.write(body)
+            answer = await read_answer(reader)
+        assert (answer.status, answer.json["visibility_mode"]) == (200, "own")
+        assert await gateway.wait() == 0
+    finally:
+        async with desk.mesh.stopped("gateway"):
+            pass

@@ -1,0 +1,103 @@
+"""Every route that the contracts declare, found from the descriptors so that a new one is covered at once."""
+
+import random
+import re
+from urllib.parse import quote
+
+import pytest
+from google.api import annotations_pb2
+
+from balcao_runtime.contracts import all_methods, enum_numbers, public_name
+from balcao_runtime.ids import new_id
+from balcao_runtime.rpc.validation import rules_of
+from tests.gateway.wire import refusal
+
+RULES = {method: method.GetOptions().Extensions[annotations_pb2.http] for _, method in all_methods()}
+ROUTES = [
+    pytest.param(verb.upper(), getattr(one, verb).removeprefix("/api/v1"), one.body, method, id=method.name)
+    for method, rule in RULES.items()
+    for one in (rule, *rule.additional_bindings)
+    if (verb := one.WhichOneof("pattern"))
+]
+ODD = [
+    *(None, True, 0, -1, 1.5, 2**31 - 1, 2**31, -(2**63), 10**30, 1e308, [], [None], [[]], {}, {"": {}}),
+    *("", " ", "\0", "a\0b", "\ud800", "\u200b", "🌻" * 200, "x" * 3000, "%", "'", "\\", "a\r\nb", "٣", "ß@İ"),
+    *("me", "null", "AAAA", "W10", "e30", "00000000-0000-0000-0000-000000000000", "http://[", "http://127.0.0.1:99999"),
+    *("0001-01-01T00:00:00+23:59", "1900-01-01", "9999-12-31T23:59:59.999999Z", "2026-02-30"),
+]
+MIXTURES = 15
+
+
+def plausible(field, known):
+    """A value that passes, so that the odd one beside it gets as far as the handler."""
+    if field.name in known:
+        value = known[field.name]
+    elif field.enum_type:
+        value = next(iter(enum_numbers(field.enum_type)))
+    elif field.message_type:
+        value = None if field.message_type.file.package == "google.protobuf" else request_for(field.message_type, known)
+    elif field.type == field.TYPE_STRING:
+        rules = rules_of(field)
+        value = new_id() if rules.id else "plausible" if rules.required else None
+    else:
+        value = True if field.type == field.TYPE_BOOL else 1
+    return [value] if field.is_repeated and value is not None else value
+
+
+def request_for(message, known):
+    values = {public_name(field): plausible(field, known) for field in message.fields}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def paths_in(message):
+    for field in message.fields:
+        if field.name != "update_mask":
+            yield (public_name(field),)
+            if field.message_type and field.message_type.file.package != "google.protobuf" and not field.is_repeated:
+                yield from ((public_name(field), *rest) for rest in paths_in(field.message_type))
+
+
+def replaced(request, path, value):
+    request = request if isinstance(request, dict) else {}
+    return request | {path[0]: replaced(request.get(path[0]), path[1:], value) if path[1:] else value}
+
+
+def in_url(value):
+    return quote(str(value), safe="", errors="surrogatepass")
+
+
+async def send(client, verb, template, body, request):
+    rest = dict(request)
+    path = re.sub(r"{(\w+)}", lambda name: in_url(rest.pop(name[1])), template)
+    if body:
+        return await client.request(verb, path, rest if body == "*" else rest[body])
+    return await client.request(verb, f"{path}?" + "&".join(f"{key}={in_url(value)}" for key, value in rest.items()))
+
+
+@pytest.mark.parametrize(("verb", "template", "body", "method"), ROUTES)
+async def test_a_declared_route_is_served_and_no_odd_value_gives_a_500(desk, verb, template, body, method):
+    key, user = await desk.customer_writes(), desk.admin.id
+    known = {"id": key, "conversation_id": key, "user_id": user, "to_user_id": user, "body": "Olá"}
+    known |= {"email": "ana@example.com", "provider": "waha", "base_url": desk.simulator.url}
+    known |= {"current_password": "plausible"}
+    usual = request_for(method.input_type, known)
+    first = await send(desk.admin, verb, template, body, usual)
+    assert first.status == 200 or first.error == (401, "invalid_credentials"), first
+
+    rng, paths = random.Random(method.name), list(paths_in(method.input_type))
+    # Hashing a password is slow by design, so those routes get a sample.
+    slow = any("password" in path[-1] for path in paths)
+    requests = [replaced(usual, path, value) for path in paths for value in rng.sample(ODD, 5 if slow else len(ODD))]
+    for _ in range(MIXTURES if len(paths) > 1 else 0):
+        one, other = rng.sample(paths, 2)
+        requests.append(replaced(replaced(usual, one, rng.choice(ODD)), other, rng.choice(ODD)))
+    for request in requests:
+        answer = await send(desk.admin, verb, template, body, request)
+        assert answer.status == 200 or refusal(answer)[0] < 500, request
+    await desk.idle()
+
+
+async def test_every_route_but_logging_in_needs_a_credential(desk):
+    for verb, template, _, method in (route.values for route in ROUTES):
+        answer = await desk.anonymous.request(verb, re.sub(r"{\w+}", new_id(), template))
+        assert answer.status == (422 if method.name == "CreateSession" else 401), method.name
