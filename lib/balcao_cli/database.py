@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
+from typing import Annotated
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import asyncpg
-from pydantic import SecretStr
+from pydantic import AfterValidator, SecretStr
 
 from balcao_cli.datadir import DataDir
 from balcao_cli.postgres import Cluster
@@ -16,9 +17,23 @@ from balcao_runtime.errors import StartupError
 from balcao_runtime.settings import PostgresUrl, Settings, load
 
 
+def _well_formed(url: SecretStr) -> SecretStr:
+    """The driver's own complaint would quote the part that it stumbled on, which can be the password."""
+    try:
+        parts = urlsplit(url.get_secret_value())
+        parse_qsl(parts.query, strict_parsing=True)
+        for host in parts.netloc.rpartition("@")[2].split(","):
+            _ = urlsplit(f"//{host}").port
+    except ValueError:
+        raise ValueError(
+            "must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded"
+        ) from None
+    return url
+
+
 class DatabaseSettings(Settings):
     # As the schema's owner.
-    database_url: PostgresUrl | None = None
+    database_url: Annotated[PostgresUrl, AfterValidator(_well_formed)] | None = None
     role_prefix: str | None = None
     directory_database_password: SecretStr | None = None
     ingest_database_password: SecretStr | None = None

@@ -22,6 +22,10 @@ _NUMBER = "girassol"
 _HEARTBEAT_SECONDS = 60
 
 
+class _NotAuthenticated(StartupError):
+    pass
+
+
 class _Client:
     """The demo uses the public API, as any client would."""
 
@@ -32,14 +36,19 @@ class _Client:
         headers = {"Authorization": f"Bearer {token}"}
         async with self._session.request(verb, f"/api/v1{path}", headers=headers, json=body) as response:
             if not response.ok:
-                raise StartupError(f"The demo's {verb} {path} got {response.status}: {await response.text()}")
+                failure = _NotAuthenticated if response.status == 401 else StartupError
+                raise failure(f"The demo's {verb} {path} got {response.status}: {await response.text()}")
             return await response.json()
 
-    async def log_in(self, demo: dict[str, Any], login: str) -> Any:
-        email = f"{login}@{_DOMAIN}"
-        return await self.call(
-            "", "POST", "/sessions", organization=demo["slug"], email=email, password=demo["password"]
-        )
+    async def log_in_agents(self, demo: dict[str, Any]) -> dict[str, str]:
+        """Tokens by display name. Whoever was given another password since the last run is left out."""
+        tokens = {}
+        for login, (name, role) in _TEAM.items():
+            if role == "agent":
+                account = {"organization": demo["slug"], "email": f"{login}@{_DOMAIN}", "password": demo["password"]}
+                with contextlib.suppress(_NotAuthenticated):
+                    tokens[name] = (await self.call("", "POST", "/sessions", **account))["token"]
+        return tokens
 
 
 async def run_demo(data: DataDir, mesh: Mesh) -> None:
@@ -58,11 +67,13 @@ async def run_demo(data: DataDir, mesh: Mesh) -> None:
         # Out of order and twice each, to show that the status still only climbs.
         number.receipts = ReceiptPlan(acks=(1, 2, 3), shuffle=True, repeat=2, delay=0.4)
 
-        tokens = [(await client.log_in(demo, login))["token"] for login in ("ana", "bruno")]
-        print(_instructions(mesh, demo, tokens[0]), flush=True)
+        tokens = await client.log_in_agents(demo)
+        if not tokens:
+            raise StartupError(f"None of the demo's agents can log in. Delete {data.path}/demo.json for a new demo.")
+        print(_instructions(mesh, demo, *next(iter(tokens.items()))), flush=True)
         async with asyncio.TaskGroup() as group:
             group.create_task(Customers(number).run())
-            group.create_task(_stay_online(client, tokens))
+            group.create_task(_stay_online(client, list(tokens.values())))
 
 
 async def _create(data: DataDir, mesh: Mesh, client: _Client) -> dict[str, Any]:
@@ -108,7 +119,7 @@ async def _stay_online(client: _Client, tokens: list[str]) -> None:
         await asyncio.sleep(_HEARTBEAT_SECONDS)
 
 
-def _instructions(mesh: Mesh, demo: dict[str, Any], token: str) -> str:
+def _instructions(mesh: Mesh, demo: dict[str, Any], name: str, token: str) -> str:
     logins = [("admin", "admin"), *((login, role) for login, (_, role) in _TEAM.items())]
     api = f"{mesh.url}/api/v1"
     authorized = 'curl -s -H "Authorization: Bearer $TOKEN"'
@@ -121,7 +132,7 @@ def _instructions(mesh: Mesh, demo: dict[str, Any], token: str) -> str:
             f"  password      {demo['password']}",
             *(f"  {role:<13} {login}@{_DOMAIN}" for login, role in logins),
             "",
-            "See Ana's conversations, answer one, and watch its status climb to read:",
+            f"See {name}'s conversations, answer one, and watch its status climb to read:",
             "",
             f"  TOKEN={shlex.quote(token)}",
             f"  {authorized} '{api}/conversations?assigned_to=me'",

@@ -121,7 +121,7 @@ def _run(command: Coroutine[Any, Any, Any]) -> Any:
         except (asyncpg.UndefinedTableError, asyncpg.InvalidSchemaNameError):
             raise StartupError("The database has no Balcão tables. Run `balcao migrate` first.") from None
         except (asyncpg.PostgresError, asyncpg.InterfaceError, OSError) as error:
-            raise StartupError(f"Cannot use the database: {error or 'it did not answer in time'}") from None
+            raise StartupError(f"Cannot use the database: {str(error) or 'it did not answer in time'}") from None
 
 
 @contextlib.contextmanager

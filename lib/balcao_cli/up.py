@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import os
+import shlex
+import signal
 import sys
 import time
 from collections.abc import Callable, Coroutine
@@ -27,8 +29,11 @@ _RESTART_SECONDS = 2
 
 
 async def up(data: DataDir, port: int, *, demo: bool) -> None:
-    """Run until SIGTERM or Ctrl-C."""
+    """Run until SIGTERM, Ctrl-C or a hangup."""
     stopping = stop_on_signals()
+    # A closed terminal would otherwise leave Postgres running. Under nohup the signal stays ignored.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stopping.set)
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(data.running())
         await _claim_port(port)
@@ -57,7 +62,7 @@ async def up(data: DataDir, port: int, *, demo: bool) -> None:
             say(f"Balcão is serving at {mesh.url}")
             await _first_of(
                 _supervise(mesh, cluster, lambda: _publish(data, mesh)),
-                run_demo(data, mesh) if demo else _explain(data),
+                run_demo(data, mesh) if demo else _explain(data, embedded=cluster is not None),
             )
 
         await _first_of(serve(), stopping.wait())
@@ -67,8 +72,12 @@ def say(line: str) -> None:
     print(line, flush=True)
 
 
-async def _explain(data: DataDir) -> None:
-    say(f"Add an organization with: balcao org create --name NAME --admin-email EMAIL --data-dir {data.path}")
+async def _explain(data: DataDir, *, embedded: bool) -> None:
+    command = "balcao org create --name NAME --admin-email EMAIL"
+    if embedded:
+        say(f"Add an organization with: {command} --data-dir {shlex.quote(str(data.path))}")
+    else:
+        say(f"Add an organization, with the same BALCAO_DATABASE_URL set: {command}")
     await asyncio.Event().wait()
 
 
