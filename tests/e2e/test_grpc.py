@@ -1,0 +1,196 @@
+"""The services as a gRPC client meets them, with no gateway in between."""
+
+import asyncio
+import contextlib
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import grpc
+import pytest
+from google.protobuf import message_factory
+from google.rpc.error_details_pb2 import ErrorInfo
+from google.rpc.status_pb2 import Status
+from grpc import StatusCode
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+from pydantic import SecretStr
+
+from balcao_cli.mesh import PROCESSES
+from balcao_runtime.callers import ROLES, Caller, CallerTokens
+from balcao_runtime.contracts import SERVICES, all_methods, grpc_services, snake_case
+from balcao_runtime.ids import new_id
+from balcao_runtime.rpc.access import Access
+
+METHODS = {method.name: (service, method) for service, method in all_methods()}
+ACCESS = {name: Access(method) for name, (_, method) in METHODS.items()}
+# Written out, so that opening an RPC to anyone takes a change here too.
+OPEN = {"CreateSession", "CreateCallerToken"}
+DIRECTORY = "balcao.directory.v1.DirectoryService"
+ASSIGNMENT = "balcao.assignment.v1.AssignmentService"
+
+
+async def run(*command):
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    output, _ = await process.communicate()
+    assert process.returncode == 0
+    return output.decode()
+
+
+def parsed(output):
+    """One tool prints names in camel case and the other in snake case."""
+    return json.loads(output, object_pairs_hook=lambda pairs: {snake_case(key): value for key, value in pairs})
+
+
+class Grpcurl:
+    async def list(self, address):
+        return await run("grpcurl", "-plaintext", address, "list")
+
+    async def describe(self, address, service):
+        return await run("grpcurl", "-plaintext", address, "describe", service)
+
+    async def call(self, address, method, request, *headers):
+        return parsed(await run("grpcurl", "-plaintext", *headers, "-d", json.dumps(request), address, method))
+
+
+class BufCurl:
+    _command = (Path(sys.executable).with_name("buf"), "curl", "--protocol", "grpc", "--http2-prior-knowledge")
+
+    async def list(self, address):
+        return await run(*self._command, "--list-services", f"http://{address}")
+
+    async def describe(self, address, service):
+        return await run(*self._command, "--list-methods", f"http://{address}")
+
+    async def call(self, address, method, request, *headers):
+        return parsed(await run(*self._command, *headers, "-d", json.dumps(request), f"http://{address}/{method}"))
+
+
+class Rpcs:
+    def __init__(self, channels):
+        self.channels = channels
+
+    async def call(self, name, token=None, /, **fields):
+        service, method = METHODS[name]
+        stub = self.channels[service].unary_unary(f"/{method.containing_service.full_name}/{name}")
+        request = message_factory.GetMessageClass(method.input_type)(**fields).SerializeToString()
+        answer = await stub(request, metadata=[("authorization", f"Bearer {token}")] if token else [], timeout=20)
+        return message_factory.GetMessageClass(method.output_type).FromString(answer)
+
+    async def refusal(self, name, token=None, /, **fields):
+        with pytest.raises(grpc.aio.AioRpcError) as caught:
+            await self.call(name, token, **fields)
+        return caught.value
+
+    async def outcomes(self, names, token):
+        """The status of an empty request to each RPC."""
+        found = {}
+        for name in names:
+            try:
+                await self.call(name, token)
+                found[name] = StatusCode.OK
+            except grpc.aio.AioRpcError as error:
+                found[name] = error.code()
+        return found
+
+    async def token_of(self, member):
+        return (await self.call("CreateCallerToken", credential=member.token)).caller_token
+
+
+@pytest.fixture
+async def rpcs(mesh):
+    async with contextlib.AsyncExitStack() as stack:
+        yield Rpcs({s: await stack.enter_async_context(grpc.aio.insecure_channel(mesh.addresses[s])) for s in SERVICES})
+
+
+@pytest.mark.parametrize(
+    "tool", [BufCurl(), *([Grpcurl()] if shutil.which("grpcurl") else [])], ids=lambda tool: type(tool).__name__
+)
+async def test_a_generic_tool_discovers_a_service_and_calls_it_with_a_caller_token(desk, tool):
+    directory, assignment = desk.mesh.addresses["directory"], desk.mesh.addresses["assignment"]
+    key = await desk.customer_writes("Tem girassol?")
+    assert ASSIGNMENT in (await tool.list(assignment)).split()
+    assert "ClaimConversation" in await tool.describe(assignment, ASSIGNMENT)
+
+    traded = await tool.call(directory, f"{DIRECTORY}/CreateCallerToken", {"credential": desk.admin.token})
+    header = f"authorization: Bearer {traded['caller_token']}"
+    claimed = await tool.call(assignment, f"{ASSIGNMENT}/ClaimConversation", {"id": key}, "-H", header)
+    assert claimed["conversation"]["assigned_to_user_id"] == desk.admin.id
+    assert await desk.admin.history(key) == [("claim", None, desk.admin.id, desk.admin.id)]
+
+
+@pytest.mark.parametrize("process", SERVICES)
+async def test_each_process_reflects_its_own_services_and_reports_their_health(rpcs, process):
+    names = {service.full_name for service in grpc_services(process)}
+    reflection = reflection_pb2_grpc.ServerReflectionStub(rpcs.channels[process])
+    call = reflection.ServerReflectionInfo(iter([reflection_pb2.ServerReflectionRequest(list_services="")]))
+    listed = {service.name async for answer in call for service in answer.list_services_response.service}
+    assert {name for name in listed if not name.startswith("grpc.")} == names
+
+    health = health_pb2_grpc.HealthStub(rpcs.channels[process])
+    for name in ("", *names):
+        answer = await health.Check(health_pb2.HealthCheckRequest(service=name))
+        assert answer.status == health_pb2.HealthCheckResponse.SERVING
+
+
+def test_only_the_rpcs_that_take_a_credential_are_open():
+    assert {name for name, access in ACCESS.items() if access.anyone} == OPEN
+
+
+@pytest.mark.parametrize("presented", ["nothing", "a session token", "another key's token", "an expired token"])
+async def test_reaching_a_port_grants_nothing(desk, rpcs, presented):
+    token = {
+        "nothing": None,
+        "a session token": desk.admin.token,
+        "another key's token": CallerTokens([SecretStr("k" * 64)], 60).sign(desk.admin.caller),
+        "an expired token": CallerTokens([SecretStr(desk.mesh.signing_key)], -1).sign(desk.admin.caller),
+    }[presented]
+    closed = METHODS.keys() - OPEN
+    assert await rpcs.outcomes(closed, token) == dict.fromkeys(closed, StatusCode.UNAUTHENTICATED)
+
+
+@pytest.mark.parametrize("name", [name for name, access in ACCESS.items() if access.service])
+async def test_an_internal_rpc_serves_its_one_service_and_neither_members_nor_other_services(desk, rpcs, name):
+    tokens = {process: desk.mesh.tokens.sign(Caller.system(service=process)) for process in PROCESSES}
+    tokens["admin"] = await rpcs.token_of(desk.admin)
+    found = {caller: (await rpcs.outcomes([name], token))[name] for caller, token in tokens.items()}
+    assert found == dict.fromkeys(tokens, StatusCode.PERMISSION_DENIED) | {ACCESS[name].service: StatusCode.OK}
+
+
+async def test_a_members_rpc_refuses_services_and_lower_roles(desk, rpcs):
+    callers = [Caller.system([desk.id], service="gateway"), *(Caller.user(desk.id, desk.admin.id, r) for r in ROLES)]
+    for caller in callers:
+        above = [name for name, rule in ACCESS.items() if rule.min_role and not caller.is_at_least(rule.min_role)]
+        found = await rpcs.outcomes(above, desk.mesh.tokens.sign(caller))
+        assert found == dict.fromkeys(above, StatusCode.PERMISSION_DENIED)
+
+
+async def test_an_error_has_the_same_code_details_and_sentence_as_over_http(desk, rpcs):
+    ana, key, missing = await desk.member(), await desk.customer_writes(), new_id()
+    await desk.admin.post(f"/conversations/{key}/claim")
+    login = {"organization": desk.slug, "email": "nobody@example.com", "password": "wrong"}
+    blank = {"conversation_id": key, "body": "\u200b"}
+    cases = [
+        (desk.anonymous, "POST /sessions", "CreateSession", login, 401, StatusCode.UNAUTHENTICATED),
+        (ana, "GET /team", "ListMembers", {}, 403, StatusCode.PERMISSION_DENIED),
+        (ana, f"GET /conversations/{missing}", "GetConversation", {"id": missing}, 404, StatusCode.NOT_FOUND),
+        (
+            ana,
+            f"POST /conversations/{key}/claim",
+            "ClaimConversation",
+            {"id": key},
+            409,
+            StatusCode.FAILED_PRECONDITION,
+        ),
+        (ana, "GET /conversations/7", "GetConversation", {"id": "7"}, 422, StatusCode.INVALID_ARGUMENT),
+        (desk.admin, f"POST /conversations/{key}/messages", "SendMessage", blank, 422, StatusCode.INVALID_ARGUMENT),
+    ]
+    for client, route, name, fields, http_status, grpc_status in cases:
+        answer = await client.request(*route.split(), fields if route.startswith("POST") else None)
+        error = await rpcs.refusal(name, client.token and await rpcs.token_of(client), **fields)
+        info = ErrorInfo()
+        assert Status.FromString(error.trailing_metadata()["grpc-status-details-bin"]).details[0].Unpack(info)
+        assert (answer.status, error.code(), info.domain) == (http_status, grpc_status, "balcao")
+        over_http = [answer.json["error"][part] for part in ("code", "details", "message")]
+        assert [info.reason, dict(info.metadata), error.details()] == over_http
