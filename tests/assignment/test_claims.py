@@ -1,7 +1,7 @@
 import asyncio
 
 from balcao_runtime.ids import new_id
-from tests.assignment.steps import act, agents, do, held_by, holding_conversation
+from tests.support.steps import act, agents, do, held_by, holding_conversation
 
 
 async def test_of_twenty_simultaneous_claims_one_wins_and_the_rest_learn_who(desk):

@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from tests.assignment.steps import act, age_heartbeat, do, held_by, holding, holding_conversation
+from tests.support.steps import act, age_heartbeat, do, held_by, holding, holding_conversation
 
 
 async def bodies(desk, key):

@@ -1,7 +1,7 @@
 """Something hidden answers exactly like something missing, with two exceptions."""
 
 from balcao_runtime.ids import new_id
-from tests.assignment.steps import act, agents, do, held_by
+from tests.support.steps import act, agents, do, held_by
 
 
 async def attempts(member, key, target):

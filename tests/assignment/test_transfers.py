@@ -4,7 +4,7 @@ import asyncio
 import itertools
 
 from balcao_runtime.ids import new_id
-from tests.assignment.steps import act, agents, do, held_by
+from tests.support.steps import act, agents, do, held_by
 
 
 async def test_only_the_owner_or_a_manager_moves_a_conversation_that_has_an_owner(desk):

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.assignment.steps import agents, at, customers_write, do, held_by
+from tests.support.steps import agents, at, customers_write, do, held_by
 
 
 async def ids(member, **filters):

@@ -3,8 +3,8 @@ import hashlib
 
 from balcao_directory.organizations import create_organization
 from balcao_runtime.db.pool import Database
-from tests.assignment.steps import holding
 from tests.support.desk import PASSWORD, Client
+from tests.support.steps import holding
 
 ANA = "ana@example.com"
 

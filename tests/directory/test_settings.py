@@ -1,6 +1,6 @@
 import asyncio
 
-from tests.assignment.steps import holding
+from tests.support.steps import holding
 
 
 async def test_the_defaults_are_manual_routing_and_sight_of_own_and_unassigned(desk):

@@ -1,7 +1,7 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from tests.assignment.steps import agents, at, do, held_by, holding_conversation
+from tests.support.steps import agents, at, do, held_by, holding_conversation
 from tests.support.waiting import eventually
 
 

@@ -1,5 +1,5 @@
 from balcao_runtime.ids import new_id
-from tests.assignment.steps import age_heartbeat, agents, do, held_by
+from tests.support.steps import age_heartbeat, agents, do, held_by
 
 
 async def listed(reader, member):

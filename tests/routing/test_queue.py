@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.assignment.steps import age_heartbeat, agents, at, customers_write, do, held_by, owners
+from tests.support.steps import age_heartbeat, agents, at, customers_write, do, held_by, owners
 from tests.support.waiting import eventually
 
 

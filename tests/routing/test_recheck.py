@@ -7,7 +7,7 @@ import pytest
 from balcao.assignment.v1.assignment_pb2 import Pick, RouteConversationsRequest, RouteConversationsResponse
 from balcao_runtime.ids import new_id
 from balcao_runtime.rpc.client import Peers
-from tests.assignment.steps import (
+from tests.support.steps import (
     act,
     age_heartbeat,
     agents,

@@ -96,7 +96,7 @@ class SetAvailabilityRequest(_message.Message):
     CAPACITY_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     is_available: _builtins.bool
-    """Setting it to true counts as a heartbeat."""
+    """Setting one's own to true counts as a heartbeat."""
     capacity: _builtins.int
     def __init__(
         self,
