@@ -18,16 +18,14 @@ from balcao_runtime.settings import PostgresUrl, Settings, load
 
 
 def _well_formed(url: SecretStr) -> SecretStr:
-    """The driver's own complaint would quote the part that it stumbled on, which can be the password."""
+    """The driver meets a port out of range or a broken option with a traceback."""
     try:
         parts = urlsplit(url.get_secret_value())
         parse_qsl(parts.query, strict_parsing=True)
         for host in parts.netloc.rpartition("@")[2].split(","):
             _ = urlsplit(f"//{host}").port
     except ValueError:
-        raise ValueError(
-            "must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded"
-        ) from None
+        raise ValueError("must have ports up to 65535, and options written as name=value") from None
     return url
 
 

@@ -1,5 +1,7 @@
 """Health, outages and shutdown."""
 
+import asyncio
+
 import pytest
 
 from balcao_cli.ports import is_free
@@ -45,6 +47,9 @@ async def test_a_request_in_flight_at_sigterm_is_answered(desk):
             assert (await read_answer(reader)).status == 100
             gateway.terminate()
             await eventually(no_longer_listening)
+            # It waits for the body, where a gateway in a hurry would hang up.
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(reader.read(1), 0.5)
             writer.write(body)
             answer = await read_answer(reader)
         assert (answer.status, answer.json["visibility_mode"]) == (200, "own")
