@@ -1,6 +1,8 @@
 """The mesh's contracts, and the bridge between protobuf messages and plain values."""
 
 import functools
+import importlib
+import pkgutil
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
@@ -8,27 +10,18 @@ from typing import Any, TypeVar
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 
-from balcao.assignment.v1 import assignment_pb2
-from balcao.directory.v1 import directory_pb2
-from balcao.ingest.v1 import channels_pb2, messages_pb2, webhooks_pb2
-from balcao.metrics.v1 import metrics_pb2
-from balcao.routing.v1 import routing_pb2
-
 M = TypeVar("M", bound=Message)
 
-_FILES = {
-    "directory": [directory_pb2],
-    "ingest": [channels_pb2, messages_pb2, webhooks_pb2],
-    "assignment": [assignment_pb2],
-    "routing": [routing_pb2],
-    "metrics": [metrics_pb2],
-}
-SERVICES = tuple(_FILES)
+SERVICES = ("directory", "ingest", "assignment", "routing", "metrics")
 
 
+@functools.cache
 def grpc_services(service: str) -> list[ServiceDescriptor]:
-    """The gRPC services that one process serves."""
-    return [found for file in _FILES[service] for found in file.DESCRIPTOR.services_by_name.values()]
+    """The gRPC services that one process serves: all those in its folder of the protos."""
+    package = importlib.import_module(f"balcao.{service}.v1")
+    names = [module.name for module in pkgutil.iter_modules(package.__path__) if module.name.endswith("_pb2")]
+    files = [importlib.import_module(f"{package.__name__}.{name}").DESCRIPTOR for name in sorted(names)]
+    return [found for file in files for found in file.services_by_name.values()]
 
 
 def all_methods() -> Iterator[tuple[str, MethodDescriptor]]:

@@ -678,6 +678,52 @@ class ListAssignmentEventsResponse(_message.Message):
 Global___ListAssignmentEventsResponse: _TypeAlias = ListAssignmentEventsResponse  # noqa: Y015
 
 @_typing.final
+class OpenConversationRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALLER_TOKEN_FIELD_NUMBER: _builtins.int
+    CONTACT_ID_FIELD_NUMBER: _builtins.int
+    CHANNEL_ID_FIELD_NUMBER: _builtins.int
+    caller_token: _builtins.str
+    """The member's caller token. Ingest vouches for the contact and the channel."""
+    contact_id: _builtins.str
+    channel_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        caller_token: _builtins.str = ...,
+        contact_id: _builtins.str = ...,
+        channel_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller_token", b"caller_token", "channel_id", b"channel_id", "contact_id", b"contact_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenConversationRequest: _TypeAlias = OpenConversationRequest  # noqa: Y015
+
+@_typing.final
+class OpenConversationResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def conversation(self) -> Global___Conversation: ...
+    def __init__(
+        self,
+        *,
+        conversation: Global___Conversation | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenConversationResponse: _TypeAlias = OpenConversationResponse  # noqa: Y015
+
+@_typing.final
 class Pick(_message.Message):
     """Routing's choice of attendant for one queued conversation."""
 

@@ -80,6 +80,11 @@ class AssignmentServiceStub:
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ListAssignmentEventsRequest.SerializeToString,
                 response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ListAssignmentEventsResponse.FromString,
                 _registered_method=True)
+        self.OpenConversation = channel.unary_unary(
+                '/balcao.assignment.v1.AssignmentService/OpenConversation',
+                request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationRequest.SerializeToString,
+                response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationResponse.FromString,
+                _registered_method=True)
         self.RouteConversations = channel.unary_unary(
                 '/balcao.assignment.v1.AssignmentService/RouteConversations',
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.RouteConversationsRequest.SerializeToString,
@@ -155,6 +160,13 @@ class AssignmentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def OpenConversation(self, request, context):
+        """For a member who writes first: returns the contact's live conversation on the channel, or makes one that they own.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RouteConversations(self, request, context):
         """Carries out routing's picks, rechecking the owner, the membership and the capacity of each.
         """
@@ -209,6 +221,11 @@ def add_AssignmentServiceServicer_to_server(servicer, server):
                     servicer.ListAssignmentEvents,
                     request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ListAssignmentEventsRequest.FromString,
                     response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ListAssignmentEventsResponse.SerializeToString,
+            ),
+            'OpenConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.OpenConversation,
+                    request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationRequest.FromString,
+                    response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationResponse.SerializeToString,
             ),
             'RouteConversations': grpc.unary_unary_rpc_method_handler(
                     servicer.RouteConversations,
@@ -460,6 +477,33 @@ class AssignmentService:
             '/balcao.assignment.v1.AssignmentService/ListAssignmentEvents',
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.ListAssignmentEventsRequest.SerializeToString,
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.ListAssignmentEventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OpenConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.assignment.v1.AssignmentService/OpenConversation',
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationRequest.SerializeToString,
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -31,6 +31,14 @@ class Event(_message.Message):
     MEMBER_PASSWORD_CHANGED_FIELD_NUMBER: _builtins.int
     SETTINGS_CHANGED_FIELD_NUMBER: _builtins.int
     CHANNEL_CREATED_FIELD_NUMBER: _builtins.int
+    CHANNEL_CHANGED_FIELD_NUMBER: _builtins.int
+    CHANNEL_CONNECTED_FIELD_NUMBER: _builtins.int
+    CHANNEL_DISCONNECTED_FIELD_NUMBER: _builtins.int
+    WEBHOOK_REPLAYED_FIELD_NUMBER: _builtins.int
+    CONTACT_CHANGED_FIELD_NUMBER: _builtins.int
+    CONTACT_BLOCKED_FIELD_NUMBER: _builtins.int
+    CONTACT_UNBLOCKED_FIELD_NUMBER: _builtins.int
+    CONTACT_MERGED_FIELD_NUMBER: _builtins.int
     MESSAGE_RECEIVED_FIELD_NUMBER: _builtins.int
     MESSAGE_CREATED_FIELD_NUMBER: _builtins.int
     MESSAGE_SENT_FIELD_NUMBER: _builtins.int
@@ -38,6 +46,8 @@ class Event(_message.Message):
     MESSAGE_READ_FIELD_NUMBER: _builtins.int
     MESSAGE_FAILED_FIELD_NUMBER: _builtins.int
     MESSAGE_MOVED_FIELD_NUMBER: _builtins.int
+    MESSAGE_CHANGED_FIELD_NUMBER: _builtins.int
+    MESSAGE_NOTED_FIELD_NUMBER: _builtins.int
     CONVERSATION_OPENED_FIELD_NUMBER: _builtins.int
     CONVERSATION_REOPENED_FIELD_NUMBER: _builtins.int
     CONVERSATION_RESOLVED_FIELD_NUMBER: _builtins.int
@@ -62,12 +72,30 @@ class Event(_message.Message):
     @_builtins.property
     def channel_created(self) -> Global___ChannelChanged: ...
     @_builtins.property
+    def channel_changed(self) -> Global___ChannelChanged: ...
+    @_builtins.property
+    def channel_connected(self) -> Global___ChannelChanged: ...
+    @_builtins.property
+    def channel_disconnected(self) -> Global___ChannelChanged: ...
+    @_builtins.property
+    def webhook_replayed(self) -> Global___WebhookReplayed: ...
+    @_builtins.property
+    def contact_changed(self) -> Global___ContactChanged:
+        """A member edited its name, tags or `force_human`."""
+
+    @_builtins.property
+    def contact_blocked(self) -> Global___ContactChanged: ...
+    @_builtins.property
+    def contact_unblocked(self) -> Global___ContactChanged: ...
+    @_builtins.property
+    def contact_merged(self) -> Global___ContactsMerged: ...
+    @_builtins.property
     def message_received(self) -> Global___MessageStored:
         """A customer's message was stored."""
 
     @_builtins.property
     def message_created(self) -> Global___MessageStored:
-        """A message to a customer was stored."""
+        """A message to a customer was stored: a reply, or one typed on the phone."""
 
     @_builtins.property
     def message_sent(self) -> Global___MessageAdvanced:
@@ -82,6 +110,14 @@ class Event(_message.Message):
     @_builtins.property
     def message_moved(self) -> Global___MessagesMoved:
         """Ingest has carried out a `conversation.superseded`."""
+
+    @_builtins.property
+    def message_changed(self) -> Global___MessageChanged:
+        """It was edited, deleted or reacted to, or its media arrived or failed to."""
+
+    @_builtins.property
+    def message_noted(self) -> Global___MessageStored:
+        """A note was added."""
 
     @_builtins.property
     def conversation_opened(self) -> Global___ConversationChanged: ...
@@ -124,6 +160,14 @@ class Event(_message.Message):
         member_password_changed: Global___MemberChanged | None = ...,
         settings_changed: Global___SettingsChanged | None = ...,
         channel_created: Global___ChannelChanged | None = ...,
+        channel_changed: Global___ChannelChanged | None = ...,
+        channel_connected: Global___ChannelChanged | None = ...,
+        channel_disconnected: Global___ChannelChanged | None = ...,
+        webhook_replayed: Global___WebhookReplayed | None = ...,
+        contact_changed: Global___ContactChanged | None = ...,
+        contact_blocked: Global___ContactChanged | None = ...,
+        contact_unblocked: Global___ContactChanged | None = ...,
+        contact_merged: Global___ContactsMerged | None = ...,
         message_received: Global___MessageStored | None = ...,
         message_created: Global___MessageStored | None = ...,
         message_sent: Global___MessageAdvanced | None = ...,
@@ -131,6 +175,8 @@ class Event(_message.Message):
         message_read: Global___MessageAdvanced | None = ...,
         message_failed: Global___MessageFailed | None = ...,
         message_moved: Global___MessagesMoved | None = ...,
+        message_changed: Global___MessageChanged | None = ...,
+        message_noted: Global___MessageStored | None = ...,
         conversation_opened: Global___ConversationChanged | None = ...,
         conversation_reopened: Global___ConversationChanged | None = ...,
         conversation_resolved: Global___ConversationChanged | None = ...,
@@ -144,11 +190,11 @@ class Event(_message.Message):
         attendant_changed: Global___MemberChanged | None = ...,
         routing_due: Global___OrganizationChanged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_created", b"channel_created", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "organization_created", b"organization_created", "routing_due", b"routing_due", "settings_changed", b"settings_changed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "organization_created", b"organization_created", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_created", b"channel_created", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "organization_created", b"organization_created", "organization_id", b"organization_id", "routing_due", b"routing_due", "settings_changed", b"settings_changed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "organization_created", b"organization_created", "organization_id", b"organization_id", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "channel_created", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "attendant_changed", "routing_due"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "channel_created", "channel_changed", "channel_connected", "channel_disconnected", "webhook_replayed", "contact_changed", "contact_blocked", "contact_unblocked", "contact_merged", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "message_changed", "message_noted", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "attendant_changed", "routing_due"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -238,6 +284,96 @@ class ChannelChanged(_message.Message):
 Global___ChannelChanged: _TypeAlias = ChannelChanged  # noqa: Y015
 
 @_typing.final
+class WebhookReplayed(_message.Message):
+    """An admin had a stored webhook read again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WEBHOOK_ID_FIELD_NUMBER: _builtins.int
+    webhook_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        webhook_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["webhook_id", b"webhook_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WebhookReplayed: _TypeAlias = WebhookReplayed  # noqa: Y015
+
+@_typing.final
+class ContactChanged(_message.Message):
+    """A fact about one contact."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTACT_ID_FIELD_NUMBER: _builtins.int
+    contact_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        contact_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contact_id", b"contact_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ContactChanged: _TypeAlias = ContactChanged  # noqa: Y015
+
+@_typing.final
+class ContactsMerged(_message.Message):
+    """Two contacts turned out to be one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_CONTACT_ID_FIELD_NUMBER: _builtins.int
+    TO_CONTACT_ID_FIELD_NUMBER: _builtins.int
+    from_contact_id: _builtins.str
+    to_contact_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        from_contact_id: _builtins.str = ...,
+        to_contact_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_contact_id", b"from_contact_id", "to_contact_id", b"to_contact_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ContactsMerged: _TypeAlias = ContactsMerged  # noqa: Y015
+
+@_typing.final
+class MessageChanged(_message.Message):
+    """Something other than its status changed on a message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    CONVERSATION_ID_FIELD_NUMBER: _builtins.int
+    message_id: _builtins.str
+    conversation_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        message_id: _builtins.str = ...,
+        conversation_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "message_id", b"message_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MessageChanged: _TypeAlias = MessageChanged  # noqa: Y015
+
+@_typing.final
 class MessageStored(_message.Message):
     """A new message, in either direction."""
 
@@ -248,11 +384,14 @@ class MessageStored(_message.Message):
     CHANNEL_ID_FIELD_NUMBER: _builtins.int
     CONTACT_ID_FIELD_NUMBER: _builtins.int
     SENT_AT_FIELD_NUMBER: _builtins.int
+    SENT_VIA_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     conversation_id: _builtins.str
     """Ingest's proposal. Assignment may answer with `conversation.superseded`."""
     channel_id: _builtins.str
     contact_id: _builtins.str
+    sent_via: _builtins.str
+    """For a message to a customer: `user`, `ai`, `integration` or `phone`."""
     @_builtins.property
     def sent_at(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -263,10 +402,11 @@ class MessageStored(_message.Message):
         channel_id: _builtins.str = ...,
         contact_id: _builtins.str = ...,
         sent_at: _timestamp_pb2.Timestamp | None = ...,
+        sent_via: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sent_at", b"sent_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel_id", b"channel_id", "contact_id", b"contact_id", "conversation_id", b"conversation_id", "message_id", b"message_id", "sent_at", b"sent_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel_id", b"channel_id", "contact_id", b"contact_id", "conversation_id", b"conversation_id", "message_id", b"message_id", "sent_at", b"sent_at", "sent_via", b"sent_via"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -347,7 +487,9 @@ class MessagesMoved(_message.Message):
     from_conversation_id: _builtins.str
     to_conversation_id: _builtins.str
     @_builtins.property
-    def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty means all of them, as when two contacts merge."""
+
     def __init__(
         self,
         *,

@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Channel(_message.Message):
-    """A number at a provider. Its secrets are never returned."""
+    """A number at a provider. Its API key and webhook secret are never returned."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -32,6 +32,13 @@ class Channel(_message.Message):
     BASE_URL_FIELD_NUMBER: _builtins.int
     WEBHOOK_PATH_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    IS_CONNECTED_FIELD_NUMBER: _builtins.int
+    DISCONNECTION_REASON_FIELD_NUMBER: _builtins.int
+    CONNECTION_CHANGED_AT_FIELD_NUMBER: _builtins.int
+    ACCOUNT_ID_FIELD_NUMBER: _builtins.int
+    VERIFY_TOKEN_FIELD_NUMBER: _builtins.int
+    MESSAGES_PER_MINUTE_FIELD_NUMBER: _builtins.int
+    WEBHOOKS_WITH_PROBLEMS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     provider: _builtins.str
     name: _builtins.str
@@ -39,8 +46,20 @@ class Channel(_message.Message):
     base_url: _builtins.str
     webhook_path: _builtins.str
     """Where on the gateway the provider posts."""
+    is_connected: _builtins.bool
+    """False from the provider's word that the number dropped until its word that it is back."""
+    disconnection_reason: _builtins.str
+    """The provider's own word for the state, such as `FAILED`."""
+    account_id: _builtins.str
+    verify_token: _builtins.str
+    """For a provider that checks the webhook's address before it posts there."""
+    messages_per_minute: _builtins.int
+    webhooks_with_problems: _builtins.int
+    """Stored webhooks that have an item that was not applied."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def connection_changed_at(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -51,14 +70,86 @@ class Channel(_message.Message):
         base_url: _builtins.str = ...,
         webhook_path: _builtins.str = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        is_connected: _builtins.bool = ...,
+        disconnection_reason: _builtins.str | None = ...,
+        connection_changed_at: _timestamp_pb2.Timestamp | None = ...,
+        account_id: _builtins.str | None = ...,
+        verify_token: _builtins.str = ...,
+        messages_per_minute: _builtins.int = ...,
+        webhooks_with_problems: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_account_id", b"_account_id", "_disconnection_reason", b"_disconnection_reason", "account_id", b"account_id", "connection_changed_at", b"connection_changed_at", "created_at", b"created_at", "disconnection_reason", b"disconnection_reason"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["base_url", b"base_url", "created_at", b"created_at", "external_id", b"external_id", "id", b"id", "name", b"name", "provider", b"provider", "webhook_path", b"webhook_path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_account_id", b"_account_id", "_disconnection_reason", b"_disconnection_reason", "account_id", b"account_id", "base_url", b"base_url", "connection_changed_at", b"connection_changed_at", "created_at", b"created_at", "disconnection_reason", b"disconnection_reason", "external_id", b"external_id", "id", b"id", "is_connected", b"is_connected", "messages_per_minute", b"messages_per_minute", "name", b"name", "provider", b"provider", "verify_token", b"verify_token", "webhook_path", b"webhook_path", "webhooks_with_problems", b"webhooks_with_problems"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__account_id: _TypeAlias = _typing.Literal["account_id"]  # noqa: Y015
+    _WhichOneofArgType__account_id: _TypeAlias = _typing.Literal["_account_id", b"_account_id"]  # noqa: Y015
+    _WhichOneofReturnType__disconnection_reason: _TypeAlias = _typing.Literal["disconnection_reason"]  # noqa: Y015
+    _WhichOneofArgType__disconnection_reason: _TypeAlias = _typing.Literal["_disconnection_reason", b"_disconnection_reason"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__account_id) -> _WhichOneofReturnType__account_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__disconnection_reason) -> _WhichOneofReturnType__disconnection_reason | None: ...
+
+Global___Channel: _TypeAlias = Channel  # noqa: Y015
+
+@_typing.final
+class ChannelSummary(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    IS_CONNECTED_FIELD_NUMBER: _builtins.int
+    HAS_WINDOW_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    name: _builtins.str
+    is_connected: _builtins.bool
+    has_window: _builtins.bool
+    """Free text needs a customer's message in the last 24 hours. After that, only templates."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        is_connected: _builtins.bool = ...,
+        has_window: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_window", b"has_window", "id", b"id", "is_connected", b"is_connected", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Channel: _TypeAlias = Channel  # noqa: Y015
+Global___ChannelSummary: _TypeAlias = ChannelSummary  # noqa: Y015
+
+@_typing.final
+class Template(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    BODY_FIELD_NUMBER: _builtins.int
+    PARAMETER_COUNT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    language: _builtins.str
+    body: _builtins.str
+    """With `{{1}}`, `{{2}}` where the parameters go."""
+    parameter_count: _builtins.int
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        language: _builtins.str = ...,
+        body: _builtins.str = ...,
+        parameter_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "language", b"language", "name", b"name", "parameter_count", b"parameter_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Template: _TypeAlias = Template  # noqa: Y015
 
 @_typing.final
 class CreateChannelRequest(_message.Message):
@@ -70,17 +161,28 @@ class CreateChannelRequest(_message.Message):
     BASE_URL_FIELD_NUMBER: _builtins.int
     API_KEY_FIELD_NUMBER: _builtins.int
     WEBHOOK_SECRET_FIELD_NUMBER: _builtins.int
+    ACCOUNT_ID_FIELD_NUMBER: _builtins.int
+    VERIFY_TOKEN_FIELD_NUMBER: _builtins.int
+    MESSAGES_PER_MINUTE_FIELD_NUMBER: _builtins.int
     provider: _builtins.str
-    """`waha`."""
+    """`waha`, `meta`, `zernio` or `evolution`."""
     name: _builtins.str
     external_id: _builtins.str
     """The provider's key for the number, as its webhooks name it."""
     base_url: _builtins.str
-    """Where the provider's API is. The operator's allow-list must hold its host."""
+    """Where the provider's API is; for a hosted one, its official address by default.
+    The operator's allow-list must hold its host.
+    """
     api_key: _builtins.str
     """What Balcão presents to the provider."""
     webhook_secret: _builtins.str
     """What the provider proves its webhooks with."""
+    account_id: _builtins.str
+    """The business account that holds the number's templates. Otherwise learned from the first webhook that names it."""
+    verify_token: _builtins.str
+    """Random by default."""
+    messages_per_minute: _builtins.int
+    """The pace of sends. The default depends on the provider."""
     def __init__(
         self,
         *,
@@ -90,12 +192,17 @@ class CreateChannelRequest(_message.Message):
         base_url: _builtins.str = ...,
         api_key: _builtins.str = ...,
         webhook_secret: _builtins.str = ...,
+        account_id: _builtins.str = ...,
+        verify_token: _builtins.str = ...,
+        messages_per_minute: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_messages_per_minute", b"_messages_per_minute", "messages_per_minute", b"messages_per_minute"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["api_key", b"api_key", "base_url", b"base_url", "external_id", b"external_id", "name", b"name", "provider", b"provider", "webhook_secret", b"webhook_secret"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_messages_per_minute", b"_messages_per_minute", "account_id", b"account_id", "api_key", b"api_key", "base_url", b"base_url", "external_id", b"external_id", "messages_per_minute", b"messages_per_minute", "name", b"name", "provider", b"provider", "verify_token", b"verify_token", "webhook_secret", b"webhook_secret"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__messages_per_minute: _TypeAlias = _typing.Literal["messages_per_minute"]  # noqa: Y015
+    _WhichOneofArgType__messages_per_minute: _TypeAlias = _typing.Literal["_messages_per_minute", b"_messages_per_minute"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__messages_per_minute) -> _WhichOneofReturnType__messages_per_minute | None: ...
 
 Global___CreateChannelRequest: _TypeAlias = CreateChannelRequest  # noqa: Y015
 
@@ -166,3 +273,224 @@ class ListChannelsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__next_page_token) -> _WhichOneofReturnType__next_page_token | None: ...
 
 Global___ListChannelsResponse: _TypeAlias = ListChannelsResponse  # noqa: Y015
+
+@_typing.final
+class GetChannelRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChannelRequest: _TypeAlias = GetChannelRequest  # noqa: Y015
+
+@_typing.final
+class GetChannelResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def channel(self) -> Global___Channel: ...
+    def __init__(
+        self,
+        *,
+        channel: Global___Channel | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChannelResponse: _TypeAlias = GetChannelResponse  # noqa: Y015
+
+@_typing.final
+class UpdateChannelRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    EXTERNAL_ID_FIELD_NUMBER: _builtins.int
+    BASE_URL_FIELD_NUMBER: _builtins.int
+    API_KEY_FIELD_NUMBER: _builtins.int
+    WEBHOOK_SECRET_FIELD_NUMBER: _builtins.int
+    ACCOUNT_ID_FIELD_NUMBER: _builtins.int
+    VERIFY_TOKEN_FIELD_NUMBER: _builtins.int
+    MESSAGES_PER_MINUTE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    name: _builtins.str
+    external_id: _builtins.str
+    base_url: _builtins.str
+    """Needs `api_key` too, so that a stored key cannot be sent to another address."""
+    api_key: _builtins.str
+    webhook_secret: _builtins.str
+    account_id: _builtins.str
+    verify_token: _builtins.str
+    messages_per_minute: _builtins.int
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        name: _builtins.str | None = ...,
+        external_id: _builtins.str | None = ...,
+        base_url: _builtins.str | None = ...,
+        api_key: _builtins.str | None = ...,
+        webhook_secret: _builtins.str | None = ...,
+        account_id: _builtins.str | None = ...,
+        verify_token: _builtins.str | None = ...,
+        messages_per_minute: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_account_id", b"_account_id", "_api_key", b"_api_key", "_base_url", b"_base_url", "_external_id", b"_external_id", "_messages_per_minute", b"_messages_per_minute", "_name", b"_name", "_verify_token", b"_verify_token", "_webhook_secret", b"_webhook_secret", "account_id", b"account_id", "api_key", b"api_key", "base_url", b"base_url", "external_id", b"external_id", "messages_per_minute", b"messages_per_minute", "name", b"name", "verify_token", b"verify_token", "webhook_secret", b"webhook_secret"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_account_id", b"_account_id", "_api_key", b"_api_key", "_base_url", b"_base_url", "_external_id", b"_external_id", "_messages_per_minute", b"_messages_per_minute", "_name", b"_name", "_verify_token", b"_verify_token", "_webhook_secret", b"_webhook_secret", "account_id", b"account_id", "api_key", b"api_key", "base_url", b"base_url", "external_id", b"external_id", "id", b"id", "messages_per_minute", b"messages_per_minute", "name", b"name", "verify_token", b"verify_token", "webhook_secret", b"webhook_secret"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__account_id: _TypeAlias = _typing.Literal["account_id"]  # noqa: Y015
+    _WhichOneofArgType__account_id: _TypeAlias = _typing.Literal["_account_id", b"_account_id"]  # noqa: Y015
+    _WhichOneofReturnType__api_key: _TypeAlias = _typing.Literal["api_key"]  # noqa: Y015
+    _WhichOneofArgType__api_key: _TypeAlias = _typing.Literal["_api_key", b"_api_key"]  # noqa: Y015
+    _WhichOneofReturnType__base_url: _TypeAlias = _typing.Literal["base_url"]  # noqa: Y015
+    _WhichOneofArgType__base_url: _TypeAlias = _typing.Literal["_base_url", b"_base_url"]  # noqa: Y015
+    _WhichOneofReturnType__external_id: _TypeAlias = _typing.Literal["external_id"]  # noqa: Y015
+    _WhichOneofArgType__external_id: _TypeAlias = _typing.Literal["_external_id", b"_external_id"]  # noqa: Y015
+    _WhichOneofReturnType__messages_per_minute: _TypeAlias = _typing.Literal["messages_per_minute"]  # noqa: Y015
+    _WhichOneofArgType__messages_per_minute: _TypeAlias = _typing.Literal["_messages_per_minute", b"_messages_per_minute"]  # noqa: Y015
+    _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
+    _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
+    _WhichOneofReturnType__verify_token: _TypeAlias = _typing.Literal["verify_token"]  # noqa: Y015
+    _WhichOneofArgType__verify_token: _TypeAlias = _typing.Literal["_verify_token", b"_verify_token"]  # noqa: Y015
+    _WhichOneofReturnType__webhook_secret: _TypeAlias = _typing.Literal["webhook_secret"]  # noqa: Y015
+    _WhichOneofArgType__webhook_secret: _TypeAlias = _typing.Literal["_webhook_secret", b"_webhook_secret"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__account_id) -> _WhichOneofReturnType__account_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__api_key) -> _WhichOneofReturnType__api_key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__base_url) -> _WhichOneofReturnType__base_url | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__external_id) -> _WhichOneofReturnType__external_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__messages_per_minute) -> _WhichOneofReturnType__messages_per_minute | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__verify_token) -> _WhichOneofReturnType__verify_token | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__webhook_secret) -> _WhichOneofReturnType__webhook_secret | None: ...
+
+Global___UpdateChannelRequest: _TypeAlias = UpdateChannelRequest  # noqa: Y015
+
+@_typing.final
+class UpdateChannelResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def channel(self) -> Global___Channel: ...
+    def __init__(
+        self,
+        *,
+        channel: Global___Channel | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateChannelResponse: _TypeAlias = UpdateChannelResponse  # noqa: Y015
+
+@_typing.final
+class ListChannelSummariesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """Default 50."""
+    page_token: _builtins.str
+    def __init__(
+        self,
+        *,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListChannelSummariesRequest: _TypeAlias = ListChannelSummariesRequest  # noqa: Y015
+
+@_typing.final
+class ListChannelSummariesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANNELS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    @_builtins.property
+    def channels(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChannelSummary]: ...
+    def __init__(
+        self,
+        *,
+        channels: _abc.Iterable[Global___ChannelSummary] | None = ...,
+        next_page_token: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_next_page_token", b"_next_page_token", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_next_page_token", b"_next_page_token", "channels", b"channels", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__next_page_token: _TypeAlias = _typing.Literal["next_page_token"]  # noqa: Y015
+    _WhichOneofArgType__next_page_token: _TypeAlias = _typing.Literal["_next_page_token", b"_next_page_token"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next_page_token) -> _WhichOneofReturnType__next_page_token | None: ...
+
+Global___ListChannelSummariesResponse: _TypeAlias = ListChannelSummariesResponse  # noqa: Y015
+
+@_typing.final
+class ListTemplatesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTemplatesRequest: _TypeAlias = ListTemplatesRequest  # noqa: Y015
+
+@_typing.final
+class ListTemplatesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEMPLATES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def templates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Template]: ...
+    def __init__(
+        self,
+        *,
+        templates: _abc.Iterable[Global___Template] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["templates", b"templates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTemplatesResponse: _TypeAlias = ListTemplatesResponse  # noqa: Y015

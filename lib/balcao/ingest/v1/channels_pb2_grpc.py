@@ -45,6 +45,26 @@ class ChannelServiceStub:
                 request_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelsRequest.SerializeToString,
                 response_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelsResponse.FromString,
                 _registered_method=True)
+        self.GetChannel = channel.unary_unary(
+                '/balcao.ingest.v1.ChannelService/GetChannel',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.GetChannelRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.GetChannelResponse.FromString,
+                _registered_method=True)
+        self.UpdateChannel = channel.unary_unary(
+                '/balcao.ingest.v1.ChannelService/UpdateChannel',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.UpdateChannelRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.UpdateChannelResponse.FromString,
+                _registered_method=True)
+        self.ListChannelSummaries = channel.unary_unary(
+                '/balcao.ingest.v1.ChannelService/ListChannelSummaries',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelSummariesRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelSummariesResponse.FromString,
+                _registered_method=True)
+        self.ListTemplates = channel.unary_unary(
+                '/balcao.ingest.v1.ChannelService/ListTemplates',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListTemplatesRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListTemplatesResponse.FromString,
+                _registered_method=True)
 
 
 class ChannelServiceServicer:
@@ -65,6 +85,34 @@ class ChannelServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetChannel(self, request, context):
+        """One channel.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateChannel(self, request, context):
+        """Changes the fields given, such as a key that was replaced.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListChannelSummaries(self, request, context):
+        """What every member may know of the channels: enough to name one and to pick one to write from.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTemplates(self, request, context):
+        """The channel's approved templates, up to 1,000, as the provider lists them. Empty where it has no such thing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ChannelServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +125,26 @@ def add_ChannelServiceServicer_to_server(servicer, server):
                     servicer.ListChannels,
                     request_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelsRequest.FromString,
                     response_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelsResponse.SerializeToString,
+            ),
+            'GetChannel': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetChannel,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.GetChannelRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.GetChannelResponse.SerializeToString,
+            ),
+            'UpdateChannel': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateChannel,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.UpdateChannelRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.UpdateChannelResponse.SerializeToString,
+            ),
+            'ListChannelSummaries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListChannelSummaries,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelSummariesRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelSummariesResponse.SerializeToString,
+            ),
+            'ListTemplates': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTemplates,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListTemplatesRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_channels__pb2.ListTemplatesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +202,114 @@ class ChannelService:
             '/balcao.ingest.v1.ChannelService/ListChannels',
             balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelsRequest.SerializeToString,
             balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetChannel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.ChannelService/GetChannel',
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.GetChannelRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.GetChannelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateChannel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.ChannelService/UpdateChannel',
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.UpdateChannelRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.UpdateChannelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListChannelSummaries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.ChannelService/ListChannelSummaries',
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelSummariesRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.ListChannelSummariesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTemplates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.ChannelService/ListTemplates',
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.ListTemplatesRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_channels__pb2.ListTemplatesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -22,48 +22,121 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from balcao.assignment.v1 import assignment_pb2 as balcao_dot_assignment_dot_v1_dot_assignment__pb2
 from balcao.common.v1 import common_pb2 as balcao_dot_common_dot_v1_dot_common__pb2
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61lcao/ingest/v1/messages.proto\x12\x10\x62\x61lcao.ingest.v1\x1a\x1d\x62\x61lcao/common/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xff\x04\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12.\n\tdirection\x18\x03 \x01(\x0e\x32\x1b.balcao.ingest.v1.Direction\x12+\n\x04kind\x18\x04 \x01(\x0e\x32\x1d.balcao.ingest.v1.MessageKind\x12\x0c\n\x04\x62ody\x18\x05 \x01(\t\x12/\n\x06status\x18\x06 \x01(\x0e\x32\x1f.balcao.ingest.v1.MessageStatus\x12\x10\n\x03\x61\x63k\x18\x07 \x01(\x05H\x00\x88\x01\x01\x12\x18\n\x0b\x65xternal_id\x18\x08 \x01(\tH\x01\x88\x01\x01\x12+\n\x07sent_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x64\x65livered_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x07read_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\nerror_code\x18\x0c \x01(\tH\x02\x88\x01\x01\x12\x1a\n\rerror_message\x18\r \x01(\tH\x03\x88\x01\x01\x12\x1c\n\x0fsent_by_user_id\x18\x0e \x01(\tH\x04\x88\x01\x01\x12+\n\x08sent_via\x18\x0f \x01(\x0e\x32\x19.balcao.ingest.v1.SentVia\x12.\n\ncreated_at\x18\x10 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04_ackB\x0e\n\x0c_external_idB\r\n\x0b_error_codeB\x10\n\x0e_error_messageB\x12\n\x10_sent_by_user_id\"f\n\x12SendMessageRequest\x12\x1f\n\x0f\x63onversation_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x16\n\x04\x62ody\x18\x02 \x01(\tB\x08\xd2\xf3\x18\x04 \xe8\xfb\x03\x12\x17\n\x0fidempotency_key\x18\x03 \x01(\t\"V\n\x13SendMessageResponse\x12+\n\x08messages\x18\x01 \x03(\x0b\x32\x19.balcao.ingest.v1.Message\x12\x12\n\nidempotent\x18\x02 \x01(\x08\"f\n\x13ListMessagesRequest\x12\x1f\n\x0f\x63onversation_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x1a\n\tpage_size\x18\x02 \x01(\x05\x42\x07\xd2\xf3\x18\x03\x30\xc8\x01\x12\x12\n\npage_token\x18\x03 \x01(\t\"u\n\x14ListMessagesResponse\x12+\n\x08messages\x18\x01 \x03(\x0b\x32\x19.balcao.ingest.v1.Message\x12\x1c\n\x0fnext_page_token\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x12\n\x10_next_page_token*U\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x15\n\x11\x44IRECTION_INBOUND\x10\x01\x12\x16\n\x12\x44IRECTION_OUTBOUND\x10\x02*\xd3\x01\n\rMessageStatus\x12\x1e\n\x1aMESSAGE_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16MESSAGE_STATUS_SENDING\x10\x01\x12\x17\n\x13MESSAGE_STATUS_SENT\x10\x02\x12\x1c\n\x18MESSAGE_STATUS_DELIVERED\x10\x03\x12\x17\n\x13MESSAGE_STATUS_READ\x10\x04\x12\x19\n\x15MESSAGE_STATUS_FAILED\x10\x05\x12\x1b\n\x17MESSAGE_STATUS_RECEIVED\x10\x06*u\n\x07SentVia\x12\x18\n\x14SENT_VIA_UNSPECIFIED\x10\x00\x12\x11\n\rSENT_VIA_USER\x10\x01\x12\x0f\n\x0bSENT_VIA_AI\x10\x02\x12\x18\n\x14SENT_VIA_INTEGRATION\x10\x03\x12\x12\n\x0eSENT_VIA_PHONE\x10\x04*`\n\x0bMessageKind\x12\x1c\n\x18MESSAGE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11MESSAGE_KIND_TEXT\x10\x01\x12\x1c\n\x18MESSAGE_KIND_UNSUPPORTED\x10\x02\x32\xd0\x02\n\x0eMessageService\x12\x9d\x01\n\x0bSendMessage\x12$.balcao.ingest.v1.SendMessageRequest\x1a%.balcao.ingest.v1.SendMessageResponse\"A\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x35\"0/api/v1/conversations/{conversation_id}/messages:\x01*\x12\x9d\x01\n\x0cListMessages\x12%.balcao.ingest.v1.ListMessagesRequest\x1a&.balcao.ingest.v1.ListMessagesResponse\">\xca\xf3\x18\x02\x08\x01\x82\xd3\xe4\x93\x02\x32\x12\x30/api/v1/conversations/{conversation_id}/messagesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61lcao/ingest/v1/messages.proto\x12\x10\x62\x61lcao.ingest.v1\x1a%balcao/assignment/v1/assignment.proto\x1a\x1d\x62\x61lcao/common/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x01\n\x05Media\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x05state\x18\x02 \x01(\x0e\x32\x1c.balcao.ingest.v1.MediaState\x12\x11\n\tmime_type\x18\x03 \x01(\t\x12\x15\n\x08\x66ilename\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nsize_bytes\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x17\n\nerror_code\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x11\n\x04path\x18\x07 \x01(\tH\x03\x88\x01\x01\x42\x0b\n\t_filenameB\r\n\x0b_size_bytesB\r\n\x0b_error_codeB\x07\n\x05_path\"m\n\x08Location\x12\x10\n\x08latitude\x18\x01 \x01(\x01\x12\x11\n\tlongitude\x18\x02 \x01(\x01\x12\x11\n\x04name\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07\x61\x64\x64ress\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\x07\n\x05_nameB\n\n\x08_address\"$\n\x04\x43\x61rd\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06phones\x18\x02 \x03(\t\"]\n\x0bTemplateUse\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xd2\xf3\x18\x05\x08\x01 \x80\x04\x12\x18\n\x08language\x18\x02 \x01(\tB\x06\xd2\xf3\x18\x02\x08\x01\x12\x1b\n\nparameters\x18\x03 \x03(\tB\x07\xd2\xf3\x18\x03 \x80\x08\"I\n\x08Reaction\x12\r\n\x05\x65moji\x18\x01 \x01(\t\x12.\n\tdirection\x18\x02 \x01(\x0e\x32\x1b.balcao.ingest.v1.Direction\"\xe2\x01\n\x07Receipt\x12\x0b\n\x03\x61\x63k\x18\x01 \x01(\x05\x12/\n\x06status\x18\x02 \x01(\x0e\x32\x1f.balcao.ingest.v1.MessageStatus\x12\x17\n\nerror_code\x18\x03 \x01(\tH\x00\x88\x01\x01\x12/\n\x0boccurred_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0breceived_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x63ounted\x18\x06 \x01(\x08\x42\r\n\x0b_error_code\"\xcf\x08\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12.\n\tdirection\x18\x03 \x01(\x0e\x32\x1b.balcao.ingest.v1.Direction\x12+\n\x04kind\x18\x04 \x01(\x0e\x32\x1d.balcao.ingest.v1.MessageKind\x12\x0c\n\x04\x62ody\x18\x05 \x01(\t\x12/\n\x06status\x18\x06 \x01(\x0e\x32\x1f.balcao.ingest.v1.MessageStatus\x12\x10\n\x03\x61\x63k\x18\x07 \x01(\x05H\x00\x88\x01\x01\x12\x18\n\x0b\x65xternal_id\x18\x08 \x01(\tH\x01\x88\x01\x01\x12+\n\x07sent_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x64\x65livered_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x07read_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\nerror_code\x18\x0c \x01(\tH\x02\x88\x01\x01\x12\x1a\n\rerror_message\x18\r \x01(\tH\x03\x88\x01\x01\x12\x1c\n\x0fsent_by_user_id\x18\x0e \x01(\tH\x04\x88\x01\x01\x12+\n\x08sent_via\x18\x0f \x01(\x0e\x32\x19.balcao.ingest.v1.SentVia\x12.\n\ncreated_at\x18\x10 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x05media\x18\x11 \x01(\x0b\x32\x17.balcao.ingest.v1.Media\x12,\n\x08location\x18\x12 \x01(\x0b\x32\x1a.balcao.ingest.v1.Location\x12%\n\x05\x63\x61rds\x18\x13 \x03(\x0b\x32\x16.balcao.ingest.v1.Card\x12\x16\n\tbutton_id\x18\x14 \x01(\tH\x05\x88\x01\x01\x12/\n\x08template\x18\x15 \x01(\x0b\x32\x1d.balcao.ingest.v1.TemplateUse\x12\x1f\n\x12quoted_external_id\x18\x16 \x01(\tH\x06\x88\x01\x01\x12\x1e\n\x11quoted_message_id\x18\x17 \x01(\tH\x07\x88\x01\x01\x12-\n\treactions\x18\x18 \x03(\x0b\x32\x1a.balcao.ingest.v1.Reaction\x12-\n\tedited_at\x18\x19 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\ndeleted_at\x18\x1a \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04_ackB\x0e\n\x0c_external_idB\r\n\x0b_error_codeB\x10\n\x0e_error_messageB\x12\n\x10_sent_by_user_idB\x0c\n\n_button_idB\x15\n\x13_quoted_external_idB\x14\n\x12_quoted_message_id\"i\n\x18StartConversationRequest\x12\x1a\n\nchannel_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x1a\n\ncontact_id\x18\x02 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12\x15\n\x05phone\x18\x03 \x01(\tB\x06\xd2\xf3\x18\x02 (\"U\n\x19StartConversationResponse\x12\x38\n\x0c\x63onversation\x18\x01 \x01(\x0b\x32\".balcao.assignment.v1.Conversation\"\xe3\x01\n\x12SendMessageRequest\x12\x1f\n\x0f\x63onversation_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x16\n\x04\x62ody\x18\x02 \x01(\tB\x08\xd2\xf3\x18\x04 \xc0\x9a\x0c\x12\x17\n\x0fidempotency_key\x18\x03 \x01(\t\x12\r\n\x05split\x18\x04 \x01(\x08\x12\x18\n\x08media_id\x18\x05 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12/\n\x08template\x18\x06 \x01(\x0b\x32\x1d.balcao.ingest.v1.TemplateUse\x12!\n\x11quoted_message_id\x18\x07 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\"V\n\x13SendMessageResponse\x12+\n\x08messages\x18\x01 \x03(\x0b\x32\x19.balcao.ingest.v1.Message\x12\x12\n\nidempotent\x18\x02 \x01(\x08\"f\n\x13ListMessagesRequest\x12\x1f\n\x0f\x63onversation_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x1a\n\tpage_size\x18\x02 \x01(\x05\x42\x07\xd2\xf3\x18\x03\x30\xc8\x01\x12\x12\n\npage_token\x18\x03 \x01(\t\"u\n\x14ListMessagesResponse\x12+\n\x08messages\x18\x01 \x03(\x0b\x32\x19.balcao.ingest.v1.Message\x12\x1c\n\x0fnext_page_token\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x12\n\x10_next_page_token\"C\n\x14ResendMessageRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\"X\n\x15ResendMessageResponse\x12+\n\x08messages\x18\x01 \x03(\x0b\x32\x19.balcao.ingest.v1.Message\x12\x12\n\nidempotent\x18\x02 \x01(\x08\"I\n\x0e\x41\x64\x64NoteRequest\x12\x1f\n\x0f\x63onversation_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x16\n\x04\x62ody\x18\x02 \x01(\tB\x08\xd2\xf3\x18\x04 \xa0\x9c\x01\"=\n\x0f\x41\x64\x64NoteResponse\x12*\n\x07message\x18\x01 \x01(\x0b\x32\x19.balcao.ingest.v1.Message\"\'\n\x11GetMessageRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\"@\n\x12GetMessageResponse\x12*\n\x07message\x18\x01 \x01(\x0b\x32\x19.balcao.ingest.v1.Message\"Z\n\x14\x45xplainStatusRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\x12\x1a\n\tpage_size\x18\x02 \x01(\x05\x42\x07\xd2\xf3\x18\x03\x30\xc8\x01\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xa2\x01\n\x15\x45xplainStatusResponse\x12*\n\x07message\x18\x01 \x01(\x0b\x32\x19.balcao.ingest.v1.Message\x12+\n\x08receipts\x18\x02 \x03(\x0b\x32\x19.balcao.ingest.v1.Receipt\x12\x1c\n\x0fnext_page_token\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x12\n\x10_next_page_token*m\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x15\n\x11\x44IRECTION_INBOUND\x10\x01\x12\x16\n\x12\x44IRECTION_OUTBOUND\x10\x02\x12\x16\n\x12\x44IRECTION_INTERNAL\x10\x03*\xd3\x01\n\rMessageStatus\x12\x1e\n\x1aMESSAGE_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16MESSAGE_STATUS_SENDING\x10\x01\x12\x17\n\x13MESSAGE_STATUS_SENT\x10\x02\x12\x1c\n\x18MESSAGE_STATUS_DELIVERED\x10\x03\x12\x17\n\x13MESSAGE_STATUS_READ\x10\x04\x12\x19\n\x15MESSAGE_STATUS_FAILED\x10\x05\x12\x1b\n\x17MESSAGE_STATUS_RECEIVED\x10\x06*u\n\x07SentVia\x12\x18\n\x14SENT_VIA_UNSPECIFIED\x10\x00\x12\x11\n\rSENT_VIA_USER\x10\x01\x12\x0f\n\x0bSENT_VIA_AI\x10\x02\x12\x18\n\x14SENT_VIA_INTEGRATION\x10\x03\x12\x12\n\x0eSENT_VIA_PHONE\x10\x04*\xde\x02\n\x0bMessageKind\x12\x1c\n\x18MESSAGE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11MESSAGE_KIND_TEXT\x10\x01\x12\x1c\n\x18MESSAGE_KIND_UNSUPPORTED\x10\x02\x12\x16\n\x12MESSAGE_KIND_IMAGE\x10\x03\x12\x16\n\x12MESSAGE_KIND_AUDIO\x10\x04\x12\x16\n\x12MESSAGE_KIND_VIDEO\x10\x05\x12\x19\n\x15MESSAGE_KIND_DOCUMENT\x10\x06\x12\x18\n\x14MESSAGE_KIND_STICKER\x10\x07\x12\x19\n\x15MESSAGE_KIND_LOCATION\x10\x08\x12\x19\n\x15MESSAGE_KIND_CONTACTS\x10\t\x12\x17\n\x13MESSAGE_KIND_BUTTON\x10\n\x12\x19\n\x15MESSAGE_KIND_TEMPLATE\x10\x0b\x12\x15\n\x11MESSAGE_KIND_NOTE\x10\x0c*r\n\nMediaState\x12\x1b\n\x17MEDIA_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13MEDIA_STATE_PENDING\x10\x01\x12\x16\n\x12MEDIA_STATE_STORED\x10\x02\x12\x16\n\x12MEDIA_STATE_FAILED\x10\x03\x32\xba\x08\n\x0eMessageService\x12\xa2\x01\n\x11StartConversation\x12*.balcao.ingest.v1.StartConversationRequest\x1a+.balcao.ingest.v1.StartConversationResponse\"4\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02(\"\x15/api/v1/conversations:\x01*b\x0c\x63onversation\x12\x9d\x01\n\x0bSendMessage\x12$.balcao.ingest.v1.SendMessageRequest\x1a%.balcao.ingest.v1.SendMessageResponse\"A\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x35\"0/api/v1/conversations/{conversation_id}/messages:\x01*\x12\x8f\x01\n\rResendMessage\x12&.balcao.ingest.v1.ResendMessageRequest\x1a\'.balcao.ingest.v1.ResendMessageResponse\"-\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02!\"\x1c/api/v1/messages/{id}/resend:\x01*\x12\x97\x01\n\x07\x41\x64\x64Note\x12 .balcao.ingest.v1.AddNoteRequest\x1a!.balcao.ingest.v1.AddNoteResponse\"G\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02;\"-/api/v1/conversations/{conversation_id}/notes:\x01*b\x07message\x12\x85\x01\n\nGetMessage\x12#.balcao.ingest.v1.GetMessageRequest\x1a$.balcao.ingest.v1.GetMessageResponse\",\xca\xf3\x18\x02\x08\x01\x82\xd3\xe4\x93\x02 \x12\x15/api/v1/messages/{id}b\x07message\x12\x8e\x01\n\rExplainStatus\x12&.balcao.ingest.v1.ExplainStatusRequest\x1a\'.balcao.ingest.v1.ExplainStatusResponse\",\xca\xf3\x18\x02\x08\x01\x82\xd3\xe4\x93\x02 \x12\x1e/api/v1/messages/{id}/receipts\x12\x9d\x01\n\x0cListMessages\x12%.balcao.ingest.v1.ListMessagesRequest\x1a&.balcao.ingest.v1.ListMessagesResponse\">\xca\xf3\x18\x02\x08\x01\x82\xd3\xe4\x93\x02\x32\x12\x30/api/v1/conversations/{conversation_id}/messagesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'balcao.ingest.v1.messages_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_TEMPLATEUSE'].fields_by_name['name']._loaded_options = None
+  _globals['_TEMPLATEUSE'].fields_by_name['name']._serialized_options = b'\322\363\030\005\010\001 \200\004'
+  _globals['_TEMPLATEUSE'].fields_by_name['language']._loaded_options = None
+  _globals['_TEMPLATEUSE'].fields_by_name['language']._serialized_options = b'\322\363\030\002\010\001'
+  _globals['_TEMPLATEUSE'].fields_by_name['parameters']._loaded_options = None
+  _globals['_TEMPLATEUSE'].fields_by_name['parameters']._serialized_options = b'\322\363\030\003 \200\010'
+  _globals['_STARTCONVERSATIONREQUEST'].fields_by_name['channel_id']._loaded_options = None
+  _globals['_STARTCONVERSATIONREQUEST'].fields_by_name['channel_id']._serialized_options = b'\322\363\030\002@\001'
+  _globals['_STARTCONVERSATIONREQUEST'].fields_by_name['contact_id']._loaded_options = None
+  _globals['_STARTCONVERSATIONREQUEST'].fields_by_name['contact_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_STARTCONVERSATIONREQUEST'].fields_by_name['phone']._loaded_options = None
+  _globals['_STARTCONVERSATIONREQUEST'].fields_by_name['phone']._serialized_options = b'\322\363\030\002 ('
   _globals['_SENDMESSAGEREQUEST'].fields_by_name['conversation_id']._loaded_options = None
   _globals['_SENDMESSAGEREQUEST'].fields_by_name['conversation_id']._serialized_options = b'\322\363\030\002@\001'
   _globals['_SENDMESSAGEREQUEST'].fields_by_name['body']._loaded_options = None
-  _globals['_SENDMESSAGEREQUEST'].fields_by_name['body']._serialized_options = b'\322\363\030\004 \350\373\003'
+  _globals['_SENDMESSAGEREQUEST'].fields_by_name['body']._serialized_options = b'\322\363\030\004 \300\232\014'
+  _globals['_SENDMESSAGEREQUEST'].fields_by_name['media_id']._loaded_options = None
+  _globals['_SENDMESSAGEREQUEST'].fields_by_name['media_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_SENDMESSAGEREQUEST'].fields_by_name['quoted_message_id']._loaded_options = None
+  _globals['_SENDMESSAGEREQUEST'].fields_by_name['quoted_message_id']._serialized_options = b'\322\363\030\002\020\001'
   _globals['_LISTMESSAGESREQUEST'].fields_by_name['conversation_id']._loaded_options = None
   _globals['_LISTMESSAGESREQUEST'].fields_by_name['conversation_id']._serialized_options = b'\322\363\030\002@\001'
   _globals['_LISTMESSAGESREQUEST'].fields_by_name['page_size']._loaded_options = None
   _globals['_LISTMESSAGESREQUEST'].fields_by_name['page_size']._serialized_options = b'\322\363\030\0030\310\001'
+  _globals['_RESENDMESSAGEREQUEST'].fields_by_name['id']._loaded_options = None
+  _globals['_RESENDMESSAGEREQUEST'].fields_by_name['id']._serialized_options = b'\322\363\030\002@\001'
+  _globals['_ADDNOTEREQUEST'].fields_by_name['conversation_id']._loaded_options = None
+  _globals['_ADDNOTEREQUEST'].fields_by_name['conversation_id']._serialized_options = b'\322\363\030\002@\001'
+  _globals['_ADDNOTEREQUEST'].fields_by_name['body']._loaded_options = None
+  _globals['_ADDNOTEREQUEST'].fields_by_name['body']._serialized_options = b'\322\363\030\004 \240\234\001'
+  _globals['_GETMESSAGEREQUEST'].fields_by_name['id']._loaded_options = None
+  _globals['_GETMESSAGEREQUEST'].fields_by_name['id']._serialized_options = b'\322\363\030\002@\001'
+  _globals['_EXPLAINSTATUSREQUEST'].fields_by_name['id']._loaded_options = None
+  _globals['_EXPLAINSTATUSREQUEST'].fields_by_name['id']._serialized_options = b'\322\363\030\002@\001'
+  _globals['_EXPLAINSTATUSREQUEST'].fields_by_name['page_size']._loaded_options = None
+  _globals['_EXPLAINSTATUSREQUEST'].fields_by_name['page_size']._serialized_options = b'\322\363\030\0030\310\001'
+  _globals['_MESSAGESERVICE'].methods_by_name['StartConversation']._loaded_options = None
+  _globals['_MESSAGESERVICE'].methods_by_name['StartConversation']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002(\"\025/api/v1/conversations:\001*b\014conversation'
   _globals['_MESSAGESERVICE'].methods_by_name['SendMessage']._loaded_options = None
   _globals['_MESSAGESERVICE'].methods_by_name['SendMessage']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\0025\"0/api/v1/conversations/{conversation_id}/messages:\001*'
+  _globals['_MESSAGESERVICE'].methods_by_name['ResendMessage']._loaded_options = None
+  _globals['_MESSAGESERVICE'].methods_by_name['ResendMessage']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002!\"\034/api/v1/messages/{id}/resend:\001*'
+  _globals['_MESSAGESERVICE'].methods_by_name['AddNote']._loaded_options = None
+  _globals['_MESSAGESERVICE'].methods_by_name['AddNote']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002;\"-/api/v1/conversations/{conversation_id}/notes:\001*b\007message'
+  _globals['_MESSAGESERVICE'].methods_by_name['GetMessage']._loaded_options = None
+  _globals['_MESSAGESERVICE'].methods_by_name['GetMessage']._serialized_options = b'\312\363\030\002\010\001\202\323\344\223\002 \022\025/api/v1/messages/{id}b\007message'
+  _globals['_MESSAGESERVICE'].methods_by_name['ExplainStatus']._loaded_options = None
+  _globals['_MESSAGESERVICE'].methods_by_name['ExplainStatus']._serialized_options = b'\312\363\030\002\010\001\202\323\344\223\002 \022\036/api/v1/messages/{id}/receipts'
   _globals['_MESSAGESERVICE'].methods_by_name['ListMessages']._loaded_options = None
   _globals['_MESSAGESERVICE'].methods_by_name['ListMessages']._serialized_options = b'\312\363\030\002\010\001\202\323\344\223\0022\0220/api/v1/conversations/{conversation_id}/messages'
-  _globals['_DIRECTION']._serialized_start=1204
-  _globals['_DIRECTION']._serialized_end=1289
-  _globals['_MESSAGESTATUS']._serialized_start=1292
-  _globals['_MESSAGESTATUS']._serialized_end=1503
-  _globals['_SENTVIA']._serialized_start=1505
-  _globals['_SENTVIA']._serialized_end=1622
-  _globals['_MESSAGEKIND']._serialized_start=1624
-  _globals['_MESSAGEKIND']._serialized_end=1720
-  _globals['_MESSAGE']._serialized_start=148
-  _globals['_MESSAGE']._serialized_end=787
-  _globals['_SENDMESSAGEREQUEST']._serialized_start=789
-  _globals['_SENDMESSAGEREQUEST']._serialized_end=891
-  _globals['_SENDMESSAGERESPONSE']._serialized_start=893
-  _globals['_SENDMESSAGERESPONSE']._serialized_end=979
-  _globals['_LISTMESSAGESREQUEST']._serialized_start=981
-  _globals['_LISTMESSAGESREQUEST']._serialized_end=1083
-  _globals['_LISTMESSAGESRESPONSE']._serialized_start=1085
-  _globals['_LISTMESSAGESRESPONSE']._serialized_end=1202
-  _globals['_MESSAGESERVICE']._serialized_start=1723
-  _globals['_MESSAGESERVICE']._serialized_end=2059
+  _globals['_DIRECTION']._serialized_start=3466
+  _globals['_DIRECTION']._serialized_end=3575
+  _globals['_MESSAGESTATUS']._serialized_start=3578
+  _globals['_MESSAGESTATUS']._serialized_end=3789
+  _globals['_SENTVIA']._serialized_start=3791
+  _globals['_SENTVIA']._serialized_end=3908
+  _globals['_MESSAGEKIND']._serialized_start=3911
+  _globals['_MESSAGEKIND']._serialized_end=4261
+  _globals['_MEDIASTATE']._serialized_start=4263
+  _globals['_MEDIASTATE']._serialized_end=4377
+  _globals['_MEDIA']._serialized_start=187
+  _globals['_MEDIA']._serialized_end=414
+  _globals['_LOCATION']._serialized_start=416
+  _globals['_LOCATION']._serialized_end=525
+  _globals['_CARD']._serialized_start=527
+  _globals['_CARD']._serialized_end=563
+  _globals['_TEMPLATEUSE']._serialized_start=565
+  _globals['_TEMPLATEUSE']._serialized_end=658
+  _globals['_REACTION']._serialized_start=660
+  _globals['_REACTION']._serialized_end=733
+  _globals['_RECEIPT']._serialized_start=736
+  _globals['_RECEIPT']._serialized_end=962
+  _globals['_MESSAGE']._serialized_start=965
+  _globals['_MESSAGE']._serialized_end=2068
+  _globals['_STARTCONVERSATIONREQUEST']._serialized_start=2070
+  _globals['_STARTCONVERSATIONREQUEST']._serialized_end=2175
+  _globals['_STARTCONVERSATIONRESPONSE']._serialized_start=2177
+  _globals['_STARTCONVERSATIONRESPONSE']._serialized_end=2262
+  _globals['_SENDMESSAGEREQUEST']._serialized_start=2265
+  _globals['_SENDMESSAGEREQUEST']._serialized_end=2492
+  _globals['_SENDMESSAGERESPONSE']._serialized_start=2494
+  _globals['_SENDMESSAGERESPONSE']._serialized_end=2580
+  _globals['_LISTMESSAGESREQUEST']._serialized_start=2582
+  _globals['_LISTMESSAGESREQUEST']._serialized_end=2684
+  _globals['_LISTMESSAGESRESPONSE']._serialized_start=2686
+  _globals['_LISTMESSAGESRESPONSE']._serialized_end=2803
+  _globals['_RESENDMESSAGEREQUEST']._serialized_start=2805
+  _globals['_RESENDMESSAGEREQUEST']._serialized_end=2872
+  _globals['_RESENDMESSAGERESPONSE']._serialized_start=2874
+  _globals['_RESENDMESSAGERESPONSE']._serialized_end=2962
+  _globals['_ADDNOTEREQUEST']._serialized_start=2964
+  _globals['_ADDNOTEREQUEST']._serialized_end=3037
+  _globals['_ADDNOTERESPONSE']._serialized_start=3039
+  _globals['_ADDNOTERESPONSE']._serialized_end=3100
+  _globals['_GETMESSAGEREQUEST']._serialized_start=3102
+  _globals['_GETMESSAGEREQUEST']._serialized_end=3141
+  _globals['_GETMESSAGERESPONSE']._serialized_start=3143
+  _globals['_GETMESSAGERESPONSE']._serialized_end=3207
+  _globals['_EXPLAINSTATUSREQUEST']._serialized_start=3209
+  _globals['_EXPLAINSTATUSREQUEST']._serialized_end=3299
+  _globals['_EXPLAINSTATUSRESPONSE']._serialized_start=3302
+  _globals['_EXPLAINSTATUSRESPONSE']._serialized_end=3464
+  _globals['_MESSAGESERVICE']._serialized_start=4380
+  _globals['_MESSAGESERVICE']._serialized_end=5462
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from balcao.assignment.v1 import assignment_pb2 as _assignment_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -29,12 +30,16 @@ class _DirectionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Direction.V
     DIRECTION_UNSPECIFIED: _Direction.ValueType  # 0
     DIRECTION_INBOUND: _Direction.ValueType  # 1
     DIRECTION_OUTBOUND: _Direction.ValueType  # 2
+    DIRECTION_INTERNAL: _Direction.ValueType  # 3
+    """A note. It has no status."""
 
 class Direction(_Direction, metaclass=_DirectionEnumTypeWrapper): ...
 
 DIRECTION_UNSPECIFIED: Direction.ValueType  # 0
 DIRECTION_INBOUND: Direction.ValueType  # 1
 DIRECTION_OUTBOUND: Direction.ValueType  # 2
+DIRECTION_INTERNAL: Direction.ValueType  # 3
+"""A note. It has no status."""
 Global___Direction: _TypeAlias = Direction  # noqa: Y015
 
 class _MessageStatus:
@@ -101,6 +106,18 @@ class _MessageKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MessageKi
     MESSAGE_KIND_TEXT: _MessageKind.ValueType  # 1
     MESSAGE_KIND_UNSUPPORTED: _MessageKind.ValueType  # 2
     """A placeholder: the customer sent something that cannot be shown here."""
+    MESSAGE_KIND_IMAGE: _MessageKind.ValueType  # 3
+    """These five have `media`, and their caption in `body`."""
+    MESSAGE_KIND_AUDIO: _MessageKind.ValueType  # 4
+    MESSAGE_KIND_VIDEO: _MessageKind.ValueType  # 5
+    MESSAGE_KIND_DOCUMENT: _MessageKind.ValueType  # 6
+    MESSAGE_KIND_STICKER: _MessageKind.ValueType  # 7
+    MESSAGE_KIND_LOCATION: _MessageKind.ValueType  # 8
+    MESSAGE_KIND_CONTACTS: _MessageKind.ValueType  # 9
+    MESSAGE_KIND_BUTTON: _MessageKind.ValueType  # 10
+    """A tap on a button or a list's row. `body` is its title."""
+    MESSAGE_KIND_TEMPLATE: _MessageKind.ValueType  # 11
+    MESSAGE_KIND_NOTE: _MessageKind.ValueType  # 12
 
 class MessageKind(_MessageKind, metaclass=_MessageKindEnumTypeWrapper): ...
 
@@ -108,7 +125,247 @@ MESSAGE_KIND_UNSPECIFIED: MessageKind.ValueType  # 0
 MESSAGE_KIND_TEXT: MessageKind.ValueType  # 1
 MESSAGE_KIND_UNSUPPORTED: MessageKind.ValueType  # 2
 """A placeholder: the customer sent something that cannot be shown here."""
+MESSAGE_KIND_IMAGE: MessageKind.ValueType  # 3
+"""These five have `media`, and their caption in `body`."""
+MESSAGE_KIND_AUDIO: MessageKind.ValueType  # 4
+MESSAGE_KIND_VIDEO: MessageKind.ValueType  # 5
+MESSAGE_KIND_DOCUMENT: MessageKind.ValueType  # 6
+MESSAGE_KIND_STICKER: MessageKind.ValueType  # 7
+MESSAGE_KIND_LOCATION: MessageKind.ValueType  # 8
+MESSAGE_KIND_CONTACTS: MessageKind.ValueType  # 9
+MESSAGE_KIND_BUTTON: MessageKind.ValueType  # 10
+"""A tap on a button or a list's row. `body` is its title."""
+MESSAGE_KIND_TEMPLATE: MessageKind.ValueType  # 11
+MESSAGE_KIND_NOTE: MessageKind.ValueType  # 12
 Global___MessageKind: _TypeAlias = MessageKind  # noqa: Y015
+
+class _MediaState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MediaStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MediaState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MEDIA_STATE_UNSPECIFIED: _MediaState.ValueType  # 0
+    MEDIA_STATE_PENDING: _MediaState.ValueType  # 1
+    """Still being fetched from the provider."""
+    MEDIA_STATE_STORED: _MediaState.ValueType  # 2
+    MEDIA_STATE_FAILED: _MediaState.ValueType  # 3
+
+class MediaState(_MediaState, metaclass=_MediaStateEnumTypeWrapper): ...
+
+MEDIA_STATE_UNSPECIFIED: MediaState.ValueType  # 0
+MEDIA_STATE_PENDING: MediaState.ValueType  # 1
+"""Still being fetched from the provider."""
+MEDIA_STATE_STORED: MediaState.ValueType  # 2
+MEDIA_STATE_FAILED: MediaState.ValueType  # 3
+Global___MediaState: _TypeAlias = MediaState  # noqa: Y015
+
+@_typing.final
+class Media(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    MIME_TYPE_FIELD_NUMBER: _builtins.int
+    FILENAME_FIELD_NUMBER: _builtins.int
+    SIZE_BYTES_FIELD_NUMBER: _builtins.int
+    ERROR_CODE_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    state: Global___MediaState.ValueType
+    mime_type: _builtins.str
+    """As its sender declared it."""
+    filename: _builtins.str
+    size_bytes: _builtins.int
+    error_code: _builtins.str
+    """Why it is `failed`: `too_large`, `gone` or `unreachable`."""
+    path: _builtins.str
+    """Where to get it, with the usual credential, once it is `stored`."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        state: Global___MediaState.ValueType = ...,
+        mime_type: _builtins.str = ...,
+        filename: _builtins.str | None = ...,
+        size_bytes: _builtins.int | None = ...,
+        error_code: _builtins.str | None = ...,
+        path: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_filename", b"_filename", "_path", b"_path", "_size_bytes", b"_size_bytes", "error_code", b"error_code", "filename", b"filename", "path", b"path", "size_bytes", b"size_bytes"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_filename", b"_filename", "_path", b"_path", "_size_bytes", b"_size_bytes", "error_code", b"error_code", "filename", b"filename", "id", b"id", "mime_type", b"mime_type", "path", b"path", "size_bytes", b"size_bytes", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__error_code: _TypeAlias = _typing.Literal["error_code"]  # noqa: Y015
+    _WhichOneofArgType__error_code: _TypeAlias = _typing.Literal["_error_code", b"_error_code"]  # noqa: Y015
+    _WhichOneofReturnType__filename: _TypeAlias = _typing.Literal["filename"]  # noqa: Y015
+    _WhichOneofArgType__filename: _TypeAlias = _typing.Literal["_filename", b"_filename"]  # noqa: Y015
+    _WhichOneofReturnType__path: _TypeAlias = _typing.Literal["path"]  # noqa: Y015
+    _WhichOneofArgType__path: _TypeAlias = _typing.Literal["_path", b"_path"]  # noqa: Y015
+    _WhichOneofReturnType__size_bytes: _TypeAlias = _typing.Literal["size_bytes"]  # noqa: Y015
+    _WhichOneofArgType__size_bytes: _TypeAlias = _typing.Literal["_size_bytes", b"_size_bytes"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__error_code) -> _WhichOneofReturnType__error_code | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__filename) -> _WhichOneofReturnType__filename | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__path) -> _WhichOneofReturnType__path | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__size_bytes) -> _WhichOneofReturnType__size_bytes | None: ...
+
+Global___Media: _TypeAlias = Media  # noqa: Y015
+
+@_typing.final
+class Location(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LATITUDE_FIELD_NUMBER: _builtins.int
+    LONGITUDE_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    ADDRESS_FIELD_NUMBER: _builtins.int
+    latitude: _builtins.float
+    longitude: _builtins.float
+    name: _builtins.str
+    address: _builtins.str
+    def __init__(
+        self,
+        *,
+        latitude: _builtins.float = ...,
+        longitude: _builtins.float = ...,
+        name: _builtins.str | None = ...,
+        address: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_address", b"_address", "_name", b"_name", "address", b"address", "name", b"name"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_address", b"_address", "_name", b"_name", "address", b"address", "latitude", b"latitude", "longitude", b"longitude", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__address: _TypeAlias = _typing.Literal["address"]  # noqa: Y015
+    _WhichOneofArgType__address: _TypeAlias = _typing.Literal["_address", b"_address"]  # noqa: Y015
+    _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
+    _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__address) -> _WhichOneofReturnType__address | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
+
+Global___Location: _TypeAlias = Location  # noqa: Y015
+
+@_typing.final
+class Card(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PHONES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    @_builtins.property
+    def phones(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        phones: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "phones", b"phones"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Card: _TypeAlias = Card  # noqa: Y015
+
+@_typing.final
+class TemplateUse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    PARAMETERS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    language: _builtins.str
+    """Such as `pt_BR`."""
+    @_builtins.property
+    def parameters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        language: _builtins.str = ...,
+        parameters: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "name", b"name", "parameters", b"parameters"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TemplateUse: _TypeAlias = TemplateUse  # noqa: Y015
+
+@_typing.final
+class Reaction(_message.Message):
+    """Each side has at most one on a message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EMOJI_FIELD_NUMBER: _builtins.int
+    DIRECTION_FIELD_NUMBER: _builtins.int
+    emoji: _builtins.str
+    direction: Global___Direction.ValueType
+    """Inbound is the customer's."""
+    def __init__(
+        self,
+        *,
+        emoji: _builtins.str = ...,
+        direction: Global___Direction.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["direction", b"direction", "emoji", b"emoji"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reaction: _TypeAlias = Reaction  # noqa: Y015
+
+@_typing.final
+class Receipt(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACK_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    ERROR_CODE_FIELD_NUMBER: _builtins.int
+    OCCURRED_AT_FIELD_NUMBER: _builtins.int
+    RECEIVED_AT_FIELD_NUMBER: _builtins.int
+    COUNTED_FIELD_NUMBER: _builtins.int
+    ack: _builtins.int
+    status: Global___MessageStatus.ValueType
+    """The status that it reports. Null for "pending", which reports nothing."""
+    error_code: _builtins.str
+    counted: _builtins.bool
+    """Whether it changed the status. If not, it was late or a repeat."""
+    @_builtins.property
+    def occurred_at(self) -> _timestamp_pb2.Timestamp:
+        """The provider's time, or the arrival's where it gave none."""
+
+    @_builtins.property
+    def received_at(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        ack: _builtins.int = ...,
+        status: Global___MessageStatus.ValueType = ...,
+        error_code: _builtins.str | None = ...,
+        occurred_at: _timestamp_pb2.Timestamp | None = ...,
+        received_at: _timestamp_pb2.Timestamp | None = ...,
+        counted: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "error_code", b"error_code", "occurred_at", b"occurred_at", "received_at", b"received_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "ack", b"ack", "counted", b"counted", "error_code", b"error_code", "occurred_at", b"occurred_at", "received_at", b"received_at", "status", b"status"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__error_code: _TypeAlias = _typing.Literal["error_code"]  # noqa: Y015
+    _WhichOneofArgType__error_code: _TypeAlias = _typing.Literal["_error_code", b"_error_code"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__error_code) -> _WhichOneofReturnType__error_code | None: ...
+
+Global___Receipt: _TypeAlias = Receipt  # noqa: Y015
 
 @_typing.final
 class Message(_message.Message):
@@ -130,6 +387,16 @@ class Message(_message.Message):
     SENT_BY_USER_ID_FIELD_NUMBER: _builtins.int
     SENT_VIA_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    MEDIA_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
+    CARDS_FIELD_NUMBER: _builtins.int
+    BUTTON_ID_FIELD_NUMBER: _builtins.int
+    TEMPLATE_FIELD_NUMBER: _builtins.int
+    QUOTED_EXTERNAL_ID_FIELD_NUMBER: _builtins.int
+    QUOTED_MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    REACTIONS_FIELD_NUMBER: _builtins.int
+    EDITED_AT_FIELD_NUMBER: _builtins.int
+    DELETED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     conversation_id: _builtins.str
     direction: Global___Direction.ValueType
@@ -146,6 +413,10 @@ class Message(_message.Message):
     """The same as a sentence for the attendant, in Portuguese, Spanish or English by `Accept-Language`."""
     sent_by_user_id: _builtins.str
     sent_via: Global___SentVia.ValueType
+    button_id: _builtins.str
+    quoted_external_id: _builtins.str
+    """The raw id of the message that this one quotes, and its `id` if it is in the same conversation."""
+    quoted_message_id: _builtins.str
     @_builtins.property
     def sent_at(self) -> _timestamp_pb2.Timestamp:
         """The provider's time for what came from it; for a reply, when it was submitted."""
@@ -157,6 +428,22 @@ class Message(_message.Message):
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it reached Balcão."""
+
+    @_builtins.property
+    def media(self) -> Global___Media: ...
+    @_builtins.property
+    def location(self) -> Global___Location: ...
+    @_builtins.property
+    def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___Card]: ...
+    @_builtins.property
+    def template(self) -> Global___TemplateUse: ...
+    @_builtins.property
+    def reactions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reaction]: ...
+    @_builtins.property
+    def edited_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def deleted_at(self) -> _timestamp_pb2.Timestamp:
+        """Its sender deleted it for everyone, and its content is gone."""
 
     def __init__(
         self,
@@ -177,23 +464,41 @@ class Message(_message.Message):
         sent_by_user_id: _builtins.str | None = ...,
         sent_via: Global___SentVia.ValueType = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        media: Global___Media | None = ...,
+        location: Global___Location | None = ...,
+        cards: _abc.Iterable[Global___Card] | None = ...,
+        button_id: _builtins.str | None = ...,
+        template: Global___TemplateUse | None = ...,
+        quoted_external_id: _builtins.str | None = ...,
+        quoted_message_id: _builtins.str | None = ...,
+        reactions: _abc.Iterable[Global___Reaction] | None = ...,
+        edited_at: _timestamp_pb2.Timestamp | None = ...,
+        deleted_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "created_at", b"created_at", "delivered_at", b"delivered_at", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_button_id", b"_button_id", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_quoted_external_id", b"_quoted_external_id", "_quoted_message_id", b"_quoted_message_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "button_id", b"button_id", "created_at", b"created_at", "deleted_at", b"deleted_at", "delivered_at", b"delivered_at", "edited_at", b"edited_at", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "location", b"location", "media", b"media", "quoted_external_id", b"quoted_external_id", "quoted_message_id", b"quoted_message_id", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id", "template", b"template"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "body", b"body", "conversation_id", b"conversation_id", "created_at", b"created_at", "delivered_at", b"delivered_at", "direction", b"direction", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "id", b"id", "kind", b"kind", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id", "sent_via", b"sent_via", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_button_id", b"_button_id", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_quoted_external_id", b"_quoted_external_id", "_quoted_message_id", b"_quoted_message_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "body", b"body", "button_id", b"button_id", "cards", b"cards", "conversation_id", b"conversation_id", "created_at", b"created_at", "deleted_at", b"deleted_at", "delivered_at", b"delivered_at", "direction", b"direction", "edited_at", b"edited_at", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "id", b"id", "kind", b"kind", "location", b"location", "media", b"media", "quoted_external_id", b"quoted_external_id", "quoted_message_id", b"quoted_message_id", "reactions", b"reactions", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id", "sent_via", b"sent_via", "status", b"status", "template", b"template"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__ack: _TypeAlias = _typing.Literal["ack"]  # noqa: Y015
     _WhichOneofArgType__ack: _TypeAlias = _typing.Literal["_ack", b"_ack"]  # noqa: Y015
+    _WhichOneofReturnType__button_id: _TypeAlias = _typing.Literal["button_id"]  # noqa: Y015
+    _WhichOneofArgType__button_id: _TypeAlias = _typing.Literal["_button_id", b"_button_id"]  # noqa: Y015
     _WhichOneofReturnType__error_code: _TypeAlias = _typing.Literal["error_code"]  # noqa: Y015
     _WhichOneofArgType__error_code: _TypeAlias = _typing.Literal["_error_code", b"_error_code"]  # noqa: Y015
     _WhichOneofReturnType__error_message: _TypeAlias = _typing.Literal["error_message"]  # noqa: Y015
     _WhichOneofArgType__error_message: _TypeAlias = _typing.Literal["_error_message", b"_error_message"]  # noqa: Y015
     _WhichOneofReturnType__external_id: _TypeAlias = _typing.Literal["external_id"]  # noqa: Y015
     _WhichOneofArgType__external_id: _TypeAlias = _typing.Literal["_external_id", b"_external_id"]  # noqa: Y015
+    _WhichOneofReturnType__quoted_external_id: _TypeAlias = _typing.Literal["quoted_external_id"]  # noqa: Y015
+    _WhichOneofArgType__quoted_external_id: _TypeAlias = _typing.Literal["_quoted_external_id", b"_quoted_external_id"]  # noqa: Y015
+    _WhichOneofReturnType__quoted_message_id: _TypeAlias = _typing.Literal["quoted_message_id"]  # noqa: Y015
+    _WhichOneofArgType__quoted_message_id: _TypeAlias = _typing.Literal["_quoted_message_id", b"_quoted_message_id"]  # noqa: Y015
     _WhichOneofReturnType__sent_by_user_id: _TypeAlias = _typing.Literal["sent_by_user_id"]  # noqa: Y015
     _WhichOneofArgType__sent_by_user_id: _TypeAlias = _typing.Literal["_sent_by_user_id", b"_sent_by_user_id"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__ack) -> _WhichOneofReturnType__ack | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__button_id) -> _WhichOneofReturnType__button_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error_code) -> _WhichOneofReturnType__error_code | None: ...
     @_typing.overload
@@ -201,9 +506,59 @@ class Message(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__external_id) -> _WhichOneofReturnType__external_id | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__quoted_external_id) -> _WhichOneofReturnType__quoted_external_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__quoted_message_id) -> _WhichOneofReturnType__quoted_message_id | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sent_by_user_id) -> _WhichOneofReturnType__sent_by_user_id | None: ...
 
 Global___Message: _TypeAlias = Message  # noqa: Y015
+
+@_typing.final
+class StartConversationRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANNEL_ID_FIELD_NUMBER: _builtins.int
+    CONTACT_ID_FIELD_NUMBER: _builtins.int
+    PHONE_FIELD_NUMBER: _builtins.int
+    channel_id: _builtins.str
+    contact_id: _builtins.str
+    """Give this or `phone`."""
+    phone: _builtins.str
+    def __init__(
+        self,
+        *,
+        channel_id: _builtins.str = ...,
+        contact_id: _builtins.str = ...,
+        phone: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel_id", b"channel_id", "contact_id", b"contact_id", "phone", b"phone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartConversationRequest: _TypeAlias = StartConversationRequest  # noqa: Y015
+
+@_typing.final
+class StartConversationResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def conversation(self) -> _assignment_pb2.Conversation: ...
+    def __init__(
+        self,
+        *,
+        conversation: _assignment_pb2.Conversation | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartConversationResponse: _TypeAlias = StartConversationResponse  # noqa: Y015
 
 @_typing.final
 class SendMessageRequest(_message.Message):
@@ -212,22 +567,41 @@ class SendMessageRequest(_message.Message):
     CONVERSATION_ID_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
     IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    MEDIA_ID_FIELD_NUMBER: _builtins.int
+    TEMPLATE_FIELD_NUMBER: _builtins.int
+    QUOTED_MESSAGE_ID_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     body: _builtins.str
+    """The text, or the caption of the media. One over the provider's limit leaves as several bubbles, at most 100."""
     idempotency_key: _builtins.str
     """Repeating a request with the same key returns the first one's messages and sends nothing.
     The same key with another request gets `idempotency_conflict`. Kept 24 hours.
     """
+    split: _builtins.bool
+    """Send each paragraph as a bubble of its own."""
+    media_id: _builtins.str
+    """From `POST /api/v1/media`."""
+    quoted_message_id: _builtins.str
+    """A message of this conversation."""
+    @_builtins.property
+    def template(self) -> Global___TemplateUse:
+        """In place of `body` and `media_id`."""
+
     def __init__(
         self,
         *,
         conversation_id: _builtins.str = ...,
         body: _builtins.str = ...,
         idempotency_key: _builtins.str = ...,
+        split: _builtins.bool = ...,
+        media_id: _builtins.str = ...,
+        template: Global___TemplateUse | None = ...,
+        quoted_message_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["template", b"template"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "conversation_id", b"conversation_id", "idempotency_key", b"idempotency_key"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "conversation_id", b"conversation_id", "idempotency_key", b"idempotency_key", "media_id", b"media_id", "quoted_message_id", b"quoted_message_id", "split", b"split", "template", b"template"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -309,3 +683,185 @@ class ListMessagesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__next_page_token) -> _WhichOneofReturnType__next_page_token | None: ...
 
 Global___ListMessagesResponse: _TypeAlias = ListMessagesResponse  # noqa: Y015
+
+@_typing.final
+class ResendMessageRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    idempotency_key: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        idempotency_key: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "idempotency_key", b"idempotency_key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResendMessageRequest: _TypeAlias = ResendMessageRequest  # noqa: Y015
+
+@_typing.final
+class ResendMessageResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGES_FIELD_NUMBER: _builtins.int
+    IDEMPOTENT_FIELD_NUMBER: _builtins.int
+    idempotent: _builtins.bool
+    """The key had been used, and nothing new was stored."""
+    @_builtins.property
+    def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Message]: ...
+    def __init__(
+        self,
+        *,
+        messages: _abc.Iterable[Global___Message] | None = ...,
+        idempotent: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["idempotent", b"idempotent", "messages", b"messages"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResendMessageResponse: _TypeAlias = ResendMessageResponse  # noqa: Y015
+
+@_typing.final
+class AddNoteRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_ID_FIELD_NUMBER: _builtins.int
+    BODY_FIELD_NUMBER: _builtins.int
+    conversation_id: _builtins.str
+    body: _builtins.str
+    def __init__(
+        self,
+        *,
+        conversation_id: _builtins.str = ...,
+        body: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "conversation_id", b"conversation_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddNoteRequest: _TypeAlias = AddNoteRequest  # noqa: Y015
+
+@_typing.final
+class AddNoteResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def message(self) -> Global___Message: ...
+    def __init__(
+        self,
+        *,
+        message: Global___Message | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["message", b"message"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddNoteResponse: _TypeAlias = AddNoteResponse  # noqa: Y015
+
+@_typing.final
+class GetMessageRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetMessageRequest: _TypeAlias = GetMessageRequest  # noqa: Y015
+
+@_typing.final
+class GetMessageResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def message(self) -> Global___Message: ...
+    def __init__(
+        self,
+        *,
+        message: Global___Message | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["message", b"message"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetMessageResponse: _TypeAlias = GetMessageResponse  # noqa: Y015
+
+@_typing.final
+class ExplainStatusRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    page_size: _builtins.int
+    """Default 50."""
+    page_token: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainStatusRequest: _TypeAlias = ExplainStatusRequest  # noqa: Y015
+
+@_typing.final
+class ExplainStatusResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    RECEIPTS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    @_builtins.property
+    def message(self) -> Global___Message: ...
+    @_builtins.property
+    def receipts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Receipt]: ...
+    def __init__(
+        self,
+        *,
+        message: Global___Message | None = ...,
+        receipts: _abc.Iterable[Global___Receipt] | None = ...,
+        next_page_token: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_next_page_token", b"_next_page_token", "message", b"message", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_next_page_token", b"_next_page_token", "message", b"message", "next_page_token", b"next_page_token", "receipts", b"receipts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__next_page_token: _TypeAlias = _typing.Literal["next_page_token"]  # noqa: Y015
+    _WhichOneofArgType__next_page_token: _TypeAlias = _typing.Literal["_next_page_token", b"_next_page_token"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next_page_token) -> _WhichOneofReturnType__next_page_token | None: ...
+
+Global___ExplainStatusResponse: _TypeAlias = ExplainStatusResponse  # noqa: Y015

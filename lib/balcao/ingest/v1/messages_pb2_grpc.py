@@ -35,10 +35,35 @@ class MessageServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.StartConversation = channel.unary_unary(
+                '/balcao.ingest.v1.MessageService/StartConversation',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.StartConversationRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.StartConversationResponse.FromString,
+                _registered_method=True)
         self.SendMessage = channel.unary_unary(
                 '/balcao.ingest.v1.MessageService/SendMessage',
                 request_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.SendMessageRequest.SerializeToString,
                 response_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.SendMessageResponse.FromString,
+                _registered_method=True)
+        self.ResendMessage = channel.unary_unary(
+                '/balcao.ingest.v1.MessageService/ResendMessage',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ResendMessageRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ResendMessageResponse.FromString,
+                _registered_method=True)
+        self.AddNote = channel.unary_unary(
+                '/balcao.ingest.v1.MessageService/AddNote',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.AddNoteRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.AddNoteResponse.FromString,
+                _registered_method=True)
+        self.GetMessage = channel.unary_unary(
+                '/balcao.ingest.v1.MessageService/GetMessage',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.GetMessageRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.GetMessageResponse.FromString,
+                _registered_method=True)
+        self.ExplainStatus = channel.unary_unary(
+                '/balcao.ingest.v1.MessageService/ExplainStatus',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ExplainStatusRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ExplainStatusResponse.FromString,
                 _registered_method=True)
         self.ListMessages = channel.unary_unary(
                 '/balcao.ingest.v1.MessageService/ListMessages',
@@ -51,9 +76,45 @@ class MessageServiceServicer:
     """What was said in a conversation, and whether it arrived.
     """
 
+    def StartConversation(self, request, context):
+        """Returns the contact's live conversation on the channel, or makes one owned by the caller.
+        If a colleague holds one that the caller may not see, the answer is `state_conflict`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SendMessage(self, request, context):
         """Stores a reply as `sending`; a worker hands it to the provider, in order. Replying to a conversation
-        that has no owner claims it first. A text that shows nothing gets `empty_body`.
+        that has no owner claims it first. Refusals: `empty_body`, `contact_blocked`, `window_closed`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResendMessage(self, request, context):
+        """Sends a `failed` message again, as a new message.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddNote(self, request, context):
+        """Adds a note for the team to the thread. It never leaves, and claims nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetMessage(self, request, context):
+        """One message.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExplainStatus(self, request, context):
+        """Why a message has its status: each receipt that is still kept, in the order they came.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -69,10 +130,35 @@ class MessageServiceServicer:
 
 def add_MessageServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'StartConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartConversation,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.StartConversationRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.StartConversationResponse.SerializeToString,
+            ),
             'SendMessage': grpc.unary_unary_rpc_method_handler(
                     servicer.SendMessage,
                     request_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.SendMessageRequest.FromString,
                     response_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.SendMessageResponse.SerializeToString,
+            ),
+            'ResendMessage': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResendMessage,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ResendMessageRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ResendMessageResponse.SerializeToString,
+            ),
+            'AddNote': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddNote,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.AddNoteRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.AddNoteResponse.SerializeToString,
+            ),
+            'GetMessage': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetMessage,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.GetMessageRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.GetMessageResponse.SerializeToString,
+            ),
+            'ExplainStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainStatus,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ExplainStatusRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_messages__pb2.ExplainStatusResponse.SerializeToString,
             ),
             'ListMessages': grpc.unary_unary_rpc_method_handler(
                     servicer.ListMessages,
@@ -92,6 +178,33 @@ class MessageService:
     """
 
     @staticmethod
+    def StartConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.MessageService/StartConversation',
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.StartConversationRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.StartConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def SendMessage(request,
             target,
             options=(),
@@ -108,6 +221,114 @@ class MessageService:
             '/balcao.ingest.v1.MessageService/SendMessage',
             balcao_dot_ingest_dot_v1_dot_messages__pb2.SendMessageRequest.SerializeToString,
             balcao_dot_ingest_dot_v1_dot_messages__pb2.SendMessageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ResendMessage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.MessageService/ResendMessage',
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.ResendMessageRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.ResendMessageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddNote(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.MessageService/AddNote',
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.AddNoteRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.AddNoteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetMessage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.MessageService/GetMessage',
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.GetMessageRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.GetMessageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExplainStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.MessageService/ExplainStatus',
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.ExplainStatusRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_messages__pb2.ExplainStatusResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -40,6 +40,26 @@ class WebhookServiceStub:
                 request_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReceiveWebhooksRequest.SerializeToString,
                 response_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReceiveWebhooksResponse.FromString,
                 _registered_method=True)
+        self.AnswerHandshake = channel.unary_unary(
+                '/balcao.ingest.v1.WebhookService/AnswerHandshake',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.AnswerHandshakeRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.AnswerHandshakeResponse.FromString,
+                _registered_method=True)
+        self.ListWebhooks = channel.unary_unary(
+                '/balcao.ingest.v1.WebhookService/ListWebhooks',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ListWebhooksRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ListWebhooksResponse.FromString,
+                _registered_method=True)
+        self.GetWebhook = channel.unary_unary(
+                '/balcao.ingest.v1.WebhookService/GetWebhook',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.GetWebhookRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.GetWebhookResponse.FromString,
+                _registered_method=True)
+        self.ReplayWebhook = channel.unary_unary(
+                '/balcao.ingest.v1.WebhookService/ReplayWebhook',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReplayWebhookRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReplayWebhookResponse.FromString,
+                _registered_method=True)
 
 
 class WebhookServiceServicer:
@@ -53,6 +73,34 @@ class WebhookServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AnswerHandshake(self, request, context):
+        """Answers a provider that checks the webhook's address with a GET before it posts there.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListWebhooks(self, request, context):
+        """Stored webhooks, newest first, without their bodies.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetWebhook(self, request, context):
+        """One stored webhook, with its body.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReplayWebhook(self, request, context):
+        """Reads a stored webhook again, as after fixing a channel. What was applied before is not applied twice.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_WebhookServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +108,26 @@ def add_WebhookServiceServicer_to_server(servicer, server):
                     servicer.ReceiveWebhooks,
                     request_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReceiveWebhooksRequest.FromString,
                     response_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReceiveWebhooksResponse.SerializeToString,
+            ),
+            'AnswerHandshake': grpc.unary_unary_rpc_method_handler(
+                    servicer.AnswerHandshake,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.AnswerHandshakeRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.AnswerHandshakeResponse.SerializeToString,
+            ),
+            'ListWebhooks': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListWebhooks,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ListWebhooksRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ListWebhooksResponse.SerializeToString,
+            ),
+            'GetWebhook': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetWebhook,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.GetWebhookRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.GetWebhookResponse.SerializeToString,
+            ),
+            'ReplayWebhook': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReplayWebhook,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReplayWebhookRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReplayWebhookResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +158,114 @@ class WebhookService:
             '/balcao.ingest.v1.WebhookService/ReceiveWebhooks',
             balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReceiveWebhooksRequest.SerializeToString,
             balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReceiveWebhooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AnswerHandshake(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.WebhookService/AnswerHandshake',
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.AnswerHandshakeRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.AnswerHandshakeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListWebhooks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.WebhookService/ListWebhooks',
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ListWebhooksRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ListWebhooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetWebhook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.WebhookService/GetWebhook',
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.GetWebhookRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.GetWebhookResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReplayWebhook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.WebhookService/ReplayWebhook',
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReplayWebhookRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_webhooks__pb2.ReplayWebhookResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -31,5 +31,21 @@ CREATE FUNCTION core.lock_key(purpose text, id uuid) RETURNS bigint
 LANGUAGE sql IMMUTABLE
 RETURN hashtextextended(purpose || id::text, 0);
 
+-- Search without an extension. Each term starts with its organization, so one GIN index is every tenant's own.
+CREATE FUNCTION core.terms(organization_id uuid, words text[], tags text[]) RETURNS tsvector
+LANGUAGE sql IMMUTABLE
+RETURN array_to_tsvector(
+    ARRAY(SELECT organization_id::text || word FROM unnest(words) word)
+    || ARRAY(SELECT organization_id::text || '#' || tag FROM unnest(tags) tag)
+);
+
+-- Matches the rows that have a word starting with each of `words`, and the whole tag if one is given.
+CREATE FUNCTION core.terms_query(organization_id uuid, words text[], tag text) RETURNS tsquery
+LANGUAGE sql IMMUTABLE
+RETURN (
+    SELECT string_agg('''' || organization_id::text || regexp_replace(term, '([\\''])', '\\\1', 'g') || '''' || suffix, ' & ')::tsquery
+    FROM (SELECT unnest(words), ':*' UNION ALL SELECT '#' || tag, '' WHERE tag IS NOT NULL) AS t (term, suffix)
+);
+
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA core FROM PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA core TO role_service;

@@ -9,8 +9,16 @@ CREATE TABLE ingest.channels (
     name            text NOT NULL,
     external_id     text NOT NULL,
     base_url        text NOT NULL,
-    -- The API key and the webhook secret, encrypted.
+    account_id      text,
+    -- The API key, the webhook secret and the verify token, encrypted.
     sealed_secrets  bytea NOT NULL,
+    -- Null means the provider's default.
+    messages_per_minute integer CHECK (messages_per_minute > 0),
+    -- When the sends so far would all have left, at that pace.
+    paced_until     timestamptz NOT NULL DEFAULT now(),
+    is_connected    boolean NOT NULL DEFAULT true,
+    disconnection_reason  text,
+    connection_changed_at timestamptz,
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, id),
     CONSTRAINT channels_number_once UNIQUE (organization_id, provider, external_id, base_url)
@@ -19,11 +27,24 @@ CREATE TABLE ingest.channels (
 CREATE TABLE ingest.contacts (
     organization_id uuid NOT NULL REFERENCES directory.organizations,
     id              uuid NOT NULL,
-    name            text,
+    -- The team's name for them, which WhatsApp never overwrites.
+    given_name      text,
+    profile_name    text,
+    name            text GENERATED ALWAYS AS (coalesce(given_name, profile_name)) STORED,
     phone           text,
+    search_words    text[] NOT NULL DEFAULT '{}',
+    tags            text[] NOT NULL DEFAULT '{}',
+    is_blocked      boolean NOT NULL DEFAULT false,
+    force_human     boolean NOT NULL DEFAULT false,
+    -- A merged contact stays as a pointer, with its threads and messages, for whoever still holds its id.
+    merged_into     uuid,
     created_at      timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (organization_id, id)
+    PRIMARY KEY (organization_id, id),
+    FOREIGN KEY (organization_id, merged_into) REFERENCES ingest.contacts
 );
+CREATE INDEX contacts_merged ON ingest.contacts (merged_into, organization_id) WHERE merged_into IS NOT NULL;
+CREATE INDEX contacts_search ON ingest.contacts USING gin (core.terms(organization_id, search_words, tags))
+    WHERE merged_into IS NULL;
 
 CREATE TABLE ingest.identities (
     organization_id uuid NOT NULL,
@@ -33,6 +54,7 @@ CREATE TABLE ingest.identities (
     PRIMARY KEY (organization_id, identity),
     FOREIGN KEY (organization_id, contact_id) REFERENCES ingest.contacts
 );
+CREATE INDEX identities_by_contact ON ingest.identities (contact_id, organization_id);
 
 -- One contact on one channel.
 CREATE TABLE ingest.threads (
@@ -41,13 +63,36 @@ CREATE TABLE ingest.threads (
     channel_id      uuid NOT NULL,
     -- Proposed here, so that messages are accepted while assignment is down.
     conversation_id uuid NOT NULL,
-    -- Where replies go: the exact id that the provider gave last.
-    address         text NOT NULL,
+    -- Where replies go: the exact id that the provider gave last. Null until it has given one.
+    address         text,
     last_inbound_at timestamptz,
     PRIMARY KEY (organization_id, contact_id, channel_id),
     FOREIGN KEY (organization_id, contact_id) REFERENCES ingest.contacts,
     FOREIGN KEY (organization_id, channel_id) REFERENCES ingest.channels
 ) WITH (fillfactor = 80);
+
+CREATE TABLE ingest.media (
+    organization_id uuid NOT NULL REFERENCES directory.organizations,
+    id              uuid NOT NULL,
+    state           text NOT NULL CHECK (state IN ('pending', 'stored', 'failed')),
+    mime_type       text NOT NULL,
+    filename        text,
+    size_bytes      integer,
+    error_code      text,
+    -- For a file that came with a webhook: where to fetch it, and when to try next.
+    channel_id      uuid,
+    source          text,
+    attempts        integer NOT NULL DEFAULT 0,
+    due_at          timestamptz NOT NULL DEFAULT now(),
+    uploaded_by     uuid,
+    -- Set while no message needs it: an upload that was not sent, or the file of a deleted message.
+    expires_at      timestamptz,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (organization_id, id),
+    FOREIGN KEY (organization_id, channel_id) REFERENCES ingest.channels
+);
+CREATE INDEX media_pending ON ingest.media (channel_id, organization_id, due_at) WHERE state = 'pending';
+CREATE INDEX media_expiring ON ingest.media (expires_at, organization_id) WHERE expires_at IS NOT NULL;
 
 CREATE TABLE ingest.messages (
     organization_id uuid NOT NULL,
@@ -56,10 +101,18 @@ CREATE TABLE ingest.messages (
     conversation_id uuid NOT NULL,
     contact_id      uuid NOT NULL,
     channel_id      uuid NOT NULL,
-    direction       text NOT NULL CHECK (direction IN ('inbound', 'outbound')),
-    kind            text NOT NULL CHECK (kind IN ('text', 'unsupported')),
+    direction       text NOT NULL CHECK (direction IN ('inbound', 'outbound', 'internal')),
+    kind            text NOT NULL CHECK (kind IN (
+        'text', 'image', 'audio', 'video', 'document', 'sticker', 'location', 'contacts', 'button', 'template', 'note',
+        'unsupported'
+    )),
     body            text NOT NULL,
-    status          text NOT NULL CHECK (status IN ('received', 'sending', 'sent', 'delivered', 'read', 'failed')),
+    media_id        uuid,
+    -- The location, cards, button id or template, by their names in the API.
+    details         jsonb,
+    quoted_external_id text,
+    quote_handle    text,
+    status          text CHECK (status IN ('received', 'sending', 'sent', 'delivered', 'read', 'failed')),
     ack             smallint CHECK (ack BETWEEN -1 AND 4),
     external_id     text,
     -- What we gave the provider to say back, so that a receipt finds a message whose send was never answered.
@@ -70,11 +123,17 @@ CREATE TABLE ingest.messages (
     error_code      text,
     sent_via        text CHECK (sent_via IN ('user', 'ai', 'integration', 'phone')),
     sent_by_user_id uuid,
+    edited_at       timestamptz,
+    deleted_at      timestamptz,
+    -- By direction, the latest as {"emoji", "at"}. A removal stays, so that a late repeat cannot bring one back.
+    reactions       jsonb,
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, id),
     FOREIGN KEY (organization_id, contact_id, channel_id) REFERENCES ingest.threads,
-    CONSTRAINT inbound_has_no_ladder CHECK ((direction = 'inbound') = (status = 'received')),
-    CONSTRAINT outbound_has_a_sender CHECK ((direction = 'outbound') = (sent_via IS NOT NULL)),
+    FOREIGN KEY (organization_id, media_id) REFERENCES ingest.media,
+    CONSTRAINT inbound_has_no_ladder CHECK ((direction = 'inbound') = (status IS NOT DISTINCT FROM 'received')),
+    CONSTRAINT a_note_has_no_status CHECK ((direction = 'internal') = (status IS NULL) AND (direction = 'internal') = (kind = 'note')),
+    CONSTRAINT ours_has_a_sender CHECK ((direction <> 'inbound') = (sent_via IS NOT NULL)),
     CONSTRAINT only_a_user_is_named CHECK ((sent_via IS NOT DISTINCT FROM 'user') = (sent_by_user_id IS NOT NULL)),
     CONSTRAINT failure_has_a_code CHECK ((status = 'failed') = (error_code IS NOT NULL))
     -- Room on each page, so that a receipt rewrites the row in place and touches no index.
@@ -84,6 +143,21 @@ CREATE UNIQUE INDEX messages_by_external_id ON ingest.messages (organization_id,
 CREATE UNIQUE INDEX messages_by_reference ON ingest.messages (organization_id, reference, channel_id)
     WHERE reference IS NOT NULL;
 CREATE INDEX messages_by_conversation ON ingest.messages (organization_id, conversation_id, arrival);
+CREATE INDEX messages_by_media ON ingest.messages (media_id, organization_id) WHERE media_id IS NOT NULL;
+
+-- Edits, deletions and reactions wait here for a message that they overtook.
+CREATE TABLE ingest.amendments (
+    organization_id uuid NOT NULL,
+    channel_id      uuid NOT NULL,
+    external_id     text NOT NULL,
+    id              bigint GENERATED ALWAYS AS IDENTITY,
+    kind            text NOT NULL CHECK (kind IN ('edit', 'deletion', 'reaction')),
+    by_business     boolean,
+    value           text NOT NULL,
+    occurred_at     timestamptz NOT NULL,
+    received_at     timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (organization_id, external_id, channel_id, id)
+);
 
 -- The messages that are still `sending`.
 CREATE TABLE ingest.outbox (
@@ -141,7 +215,17 @@ CREATE TABLE ingest.webhooks (
     -- Why items of it were not applied. Empty when all were.
     problems        jsonb NOT NULL,
     received_at     timestamptz NOT NULL DEFAULT now(),
+    replayed_at     timestamptz,
     PRIMARY KEY (organization_id, id)
+);
+CREATE INDEX webhooks_with_problems ON ingest.webhooks (organization_id, id) INCLUDE (channel_id) WHERE problems <> '[]';
+
+-- A webhook whose message may be the echo of a send that is still unanswered. It is read again after those sends.
+CREATE TABLE ingest.held_echoes (
+    organization_id uuid NOT NULL,
+    webhook_id      uuid NOT NULL,
+    waits_for       uuid[] NOT NULL,
+    PRIMARY KEY (organization_id, webhook_id)
 );
 
 -- Lookups, which run before there is a caller.
@@ -160,6 +244,63 @@ BEGIN
     SELECT o.organization_id, o.channel_id, bool_or(o.handed_over_at IS NULL AND o.due_at <= now()),
            min(o.created_at) FILTER (WHERE o.handed_over_at IS NULL), min(o.handed_over_at)
     FROM ingest.outbox o GROUP BY 1, 2;
+END $$;
+
+-- What every member may know of the channels.
+CREATE FUNCTION ingest.channel_summaries()
+RETURNS TABLE (organization_id uuid, id uuid, name text, provider text, is_connected boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    organizations CONSTANT uuid[] := directory.scope('viewer');
+BEGIN
+    RETURN QUERY
+    SELECT c.organization_id, c.id, c.name, c.provider, c.is_connected FROM ingest.channels c
+    WHERE c.organization_id = ANY (organizations);
+END $$;
+
+-- Definer, because Postgres uses no GIN index under row-level security. The outer query applies the policy.
+CREATE FUNCTION ingest.matching_contacts(p_organization_id uuid, p_words text[], p_tag text) RETURNS SETOF uuid
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF p_organization_id = ANY (directory.scope('viewer')) THEN
+        RETURN QUERY
+        SELECT id FROM ingest.contacts
+        WHERE core.terms(organization_id, search_words, tags) @@ core.terms_query(p_organization_id, p_words, p_tag)
+          AND merged_into IS NULL;
+    END IF;
+END $$;
+
+-- Definer, because it moves threads and queued sends, which only workers may touch. Hold the organization's lock.
+CREATE FUNCTION ingest.merge_contacts(p_organization_id uuid, p_from uuid, p_to uuid) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF p_organization_id <> ALL (directory.scope('manager')) THEN
+        RAISE insufficient_privilege;
+    END IF;
+    UPDATE ingest.contacts t
+    SET given_name   = coalesce(t.given_name, f.given_name),
+        profile_name = coalesce(t.profile_name, f.profile_name),
+        phone        = coalesce(t.phone, f.phone),
+        search_words = ARRAY(SELECT DISTINCT unnest(t.search_words || f.search_words)),
+        -- Even past the limit on tags: a merge loses nothing.
+        tags         = ARRAY(SELECT DISTINCT unnest(t.tags || f.tags) ORDER BY 1),
+        is_blocked   = t.is_blocked OR f.is_blocked,
+        force_human  = t.force_human OR f.force_human
+    FROM ingest.contacts f
+    WHERE (t.organization_id, t.id) = (p_organization_id, p_to) AND (f.organization_id, f.id) = (p_organization_id, p_from);
+
+    UPDATE ingest.contacts SET merged_into = p_to
+    WHERE organization_id = p_organization_id AND (id = p_from OR merged_into = p_from);
+    UPDATE ingest.identities SET contact_id = p_to WHERE organization_id = p_organization_id AND contact_id = p_from;
+    UPDATE ingest.outbox SET contact_id = p_to WHERE organization_id = p_organization_id AND contact_id = p_from;
+
+    INSERT INTO ingest.threads AS t (organization_id, contact_id, channel_id, conversation_id, address, last_inbound_at)
+    SELECT organization_id, p_to, channel_id, conversation_id, address, last_inbound_at FROM ingest.threads
+    WHERE organization_id = p_organization_id AND contact_id = p_from
+    ON CONFLICT (organization_id, contact_id, channel_id) DO UPDATE
+    SET address         = CASE WHEN excluded.last_inbound_at > coalesce(t.last_inbound_at, '-infinity')
+                               THEN excluded.address ELSE coalesce(t.address, excluded.address) END,
+        last_inbound_at = greatest(t.last_inbound_at, excluded.last_inbound_at);
 END $$;
 
 ALTER TABLE ingest.channels ENABLE ROW LEVEL SECURITY;
@@ -183,6 +324,32 @@ CREATE POLICY attendants_add ON ingest.identities FOR INSERT
 ALTER TABLE ingest.threads ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers ON ingest.threads
     USING (core.among(organization_id, (SELECT directory.scope('system'))));
+CREATE POLICY with_its_conversation ON ingest.threads FOR SELECT
+    USING ((
+        SELECT true FROM assignment.published_conversations c
+        WHERE (c.organization_id, c.contact_id, c.channel_id) = (threads.organization_id, threads.contact_id, threads.channel_id)
+          AND c.is_current
+    ));
+CREATE POLICY attendants_write_first ON ingest.threads FOR INSERT
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('agent'))) AND address IS NULL AND last_inbound_at IS NULL);
+
+ALTER TABLE ingest.amendments ENABLE ROW LEVEL SECURITY;
+CREATE POLICY workers ON ingest.amendments
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
+
+ALTER TABLE ingest.held_echoes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY workers ON ingest.held_echoes
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
+
+ALTER TABLE ingest.media ENABLE ROW LEVEL SECURITY;
+CREATE POLICY workers ON ingest.media
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
+CREATE POLICY with_its_message ON ingest.media FOR SELECT
+    USING ((
+        SELECT true FROM ingest.messages m WHERE m.organization_id = media.organization_id AND m.media_id = media.id LIMIT 1
+    ));
+CREATE POLICY own_uploads ON ingest.media
+    USING (core.among(organization_id, (SELECT directory.scope('agent'))) AND uploaded_by = core.caller_user_id());
 
 ALTER TABLE ingest.messages ENABLE ROW LEVEL SECURITY;
 CREATE POLICY with_its_conversation ON ingest.messages FOR SELECT
@@ -201,7 +368,7 @@ CREATE POLICY workers_change ON ingest.messages FOR UPDATE
 CREATE POLICY attendants_reply ON ingest.messages FOR INSERT
     WITH CHECK (
         core.among(organization_id, (SELECT directory.scope('agent')))
-        AND status = 'sending' AND sent_by_user_id = core.caller_user_id()
+        AND (status = 'sending' OR kind = 'note') AND sent_by_user_id = core.caller_user_id()
         AND EXISTS (
             SELECT FROM assignment.published_conversations c
             WHERE (c.organization_id, c.id, c.contact_id, c.channel_id)
@@ -230,6 +397,10 @@ CREATE POLICY workers ON ingest.send_keys
 ALTER TABLE ingest.receipts ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers ON ingest.receipts
     USING (core.among(organization_id, (SELECT directory.scope('system'))));
+CREATE POLICY with_its_message ON ingest.receipts FOR SELECT
+    USING ((
+        SELECT true FROM ingest.messages m WHERE m.organization_id = receipts.organization_id AND m.id = receipts.message_id
+    ));
 
 ALTER TABLE ingest.webhooks ENABLE ROW LEVEL SECURITY;
 CREATE POLICY admins ON ingest.webhooks
@@ -237,21 +408,26 @@ CREATE POLICY admins ON ingest.webhooks
 
 GRANT SELECT, INSERT ON ingest.identities TO role_ingest;
 GRANT SELECT, INSERT, UPDATE ON ingest.channels, ingest.contacts, ingest.threads, ingest.messages TO role_ingest;
-GRANT SELECT, INSERT, UPDATE, DELETE ON ingest.outbox, ingest.send_keys, ingest.receipts, ingest.webhooks TO role_ingest;
+GRANT SELECT, INSERT, UPDATE, DELETE
+    ON ingest.outbox, ingest.send_keys, ingest.receipts, ingest.webhooks, ingest.held_echoes, ingest.amendments, ingest.media
+    TO role_ingest;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA ingest FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION ingest.find_channels, ingest.channels_with_outbox TO role_ingest;
+GRANT EXECUTE ON FUNCTION
+    ingest.find_channels, ingest.channels_with_outbox, ingest.channel_summaries, ingest.matching_contacts, ingest.merge_contacts
+    TO role_ingest;
+GRANT EXECUTE ON FUNCTION ingest.channel_summaries TO role_assignment;
 
 -- Published to the other services.
 
 CREATE VIEW ingest.published_contacts WITH (security_invoker) AS
-SELECT organization_id, id, name, phone FROM ingest.contacts;
-GRANT SELECT (organization_id, id, name, phone) ON ingest.contacts TO role_assignment;
+SELECT organization_id, id, name, phone, is_blocked, force_human, merged_into FROM ingest.contacts;
+GRANT SELECT (organization_id, id, name, phone, is_blocked, force_human, merged_into) ON ingest.contacts TO role_assignment;
 GRANT SELECT ON ingest.published_contacts TO role_assignment;
 
 CREATE VIEW ingest.published_messages WITH (security_invoker) AS
-SELECT organization_id, conversation_id, arrival, body FROM ingest.messages;
-GRANT SELECT (organization_id, conversation_id, arrival, body) ON ingest.messages TO role_assignment;
+SELECT organization_id, id, conversation_id, arrival, direction, kind, body FROM ingest.messages;
+GRANT SELECT (organization_id, id, conversation_id, arrival, direction, kind, body) ON ingest.messages TO role_assignment;
 GRANT SELECT ON ingest.published_messages TO role_assignment;
 
 CREATE VIEW ingest.published_message_times WITH (security_invoker) AS
@@ -259,5 +435,5 @@ SELECT organization_id, id, conversation_id, direction, sent_at, sent_by_user_id
 GRANT SELECT (organization_id, id, conversation_id, direction, sent_at, sent_by_user_id) ON ingest.messages TO role_metrics;
 GRANT SELECT ON ingest.published_message_times TO role_metrics;
 
-INSERT INTO core.event_subjects VALUES ('channel', 'ingest'), ('message', 'ingest');
+INSERT INTO core.event_subjects VALUES ('channel', 'ingest'), ('contact', 'ingest'), ('message', 'ingest'), ('webhook', 'ingest');
 INSERT INTO core.subscriptions VALUES ('conversation.superseded', 'ingest.moves');

@@ -1,0 +1,1 @@
+"""Files: where they are kept, fetching them from providers, and serving them."""
