@@ -5,6 +5,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import IO
 
 import aiohttp
@@ -28,6 +29,7 @@ class Mesh:
         database_urls: Mapping[str, str],
         signing_keys: str,
         encryption_keys: str,
+        media_folder: Path,
         settings: Mapping[str, str] | None = None,
         output: IO[bytes] | None = None,
     ) -> None:
@@ -43,6 +45,8 @@ class Mesh:
             **{f"{service.upper()}_ADDRESS": self.addresses[service] for service in SERVICES},
             "PROVIDER_HOSTS": os.environ.get("BALCAO_PROVIDER_HOSTS")
             or ",".join([*_LOOPBACK_HOSTS, *official_hosts()]),
+            "MEDIA_URL": os.environ.get("BALCAO_MEDIA_URL") or str(media_folder),
+            "PUBLIC_URL": os.environ.get("BALCAO_PUBLIC_URL") or self.url,
             "SIGNING_KEYS": signing_keys,
             "EXIT_WITH_PARENT": "true",
             **(settings or {}),

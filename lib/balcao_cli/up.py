@@ -51,6 +51,7 @@ async def up(data: DataDir, port: int, *, demo: bool) -> None:
             database_urls=database_urls,
             signing_keys=os.environ.get("BALCAO_SIGNING_KEYS") or data.secret("signing"),
             encryption_keys=os.environ.get("BALCAO_ENCRYPTION_KEYS") or data.secret("encryption"),
+            media_folder=data.path / "media",
         )
         stack.callback(data.remove, "mesh")
         stack.push_async_callback(mesh.stop)

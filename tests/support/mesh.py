@@ -3,6 +3,7 @@
 import contextlib
 import json
 import secrets
+from pathlib import Path
 
 from pydantic import SecretStr
 
@@ -20,12 +21,20 @@ class RunningMesh(Mesh):
         self.tokens = CallerTokens([SecretStr(self.signing_key)], 60)
         self._log_path = log.name
         self._log_read = 0
+        self.media_folder = Path(log.name).parent / "media"
         super().__init__(
             port=free_port(),
             database_urls=database.urls,
             signing_keys=self.signing_key,
             encryption_keys=secrets.token_hex(),
-            settings={"POLL_SECONDS": "0.2", "SEND_RETRY_SECONDS": "0.05", "SHUTDOWN_SECONDS": "3", **settings},
+            media_folder=self.media_folder,
+            settings={
+                "MEDIA_URL": str(self.media_folder),
+                "POLL_SECONDS": "0.2",
+                "SEND_RETRY_SECONDS": "0.05",
+                "SHUTDOWN_SECONDS": "3",
+                **settings,
+            },
             output=log,
         )
 

@@ -1,0 +1,149 @@
+"""Where files are kept: a folder, or a bucket on S3."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import os
+import re
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, S3Store
+from pydantic import AfterValidator, Field, SecretStr
+
+from balcao_ingest.media.links import Links
+from balcao_runtime.errors import NotFound, StartupError, TooLarge, Unavailable
+from balcao_runtime.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_CHUNK_BYTES = 256 << 10
+
+
+def _folder_or_bucket(url: str) -> str:
+    if "://" in url and not re.fullmatch(r"s3://[^/@?#]+(/[^?#]*)?", url):
+        raise ValueError("must be a folder's path or s3://BUCKET/PREFIX")
+    return url
+
+
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[^/@?#\s]+(/[^?#\s]*)?", url):
+        raise ValueError("must be the gateway's address as others reach it, such as https://desk.example.com")
+    return url.rstrip("/")
+
+
+class MediaSettings(Settings):
+    media_url: Annotated[str, AfterValidator(_folder_or_bucket)] = ".balcao/media"
+    max_media_bytes: Annotated[int, Field(gt=0, lt=2**31)] = 64 << 20
+    public_url: Annotated[str, AfterValidator(_web_address)] | None = None
+
+
+class MediaStore:
+    """Raises `Unavailable` when the folder or the bucket fails."""
+
+    def __init__(self, settings: MediaSettings, keys: Sequence[SecretStr]) -> None:
+        self.links = Links(keys)
+        self._limit = settings.max_media_bytes
+        self._public_url = settings.public_url
+        self._folder = None if settings.media_url.startswith("s3://") else Path(settings.media_url).absolute()
+        self._objects: LocalStore | S3Store
+        try:
+            if self._folder:
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._objects = LocalStore(self._folder) if self._folder else S3Store.from_url(settings.media_url)
+        except (OSError, BaseError) as error:
+            raise StartupError(f"Cannot keep media at BALCAO_MEDIA_URL: {str(error).splitlines()[0]}") from None
+
+    def public_link(self, organization_id: str, media_id: str) -> str | None:
+        """An address that serves the file for an hour with no credential, if the gateway's own is known."""
+        if self._public_url is None:
+            return None
+        return f"{self._public_url}/api/v1/files/{self.links.sign(organization_id, media_id)}"
+
+    async def read(self, organization_id: str, media_id: str, part: range | None = None) -> AsyncIterator[bytes]:
+        key = _key(organization_id, media_id)
+        with _reported():
+            try:
+                found = await self._objects.get_async(key, options={"range": (part.start, part.stop)} if part else None)
+            except FileNotFoundError:
+                raise NotFound("The file is no longer in the media store.", code="media_missing") from None
+            async for received in found.stream(min_chunk_size=_CHUNK_BYTES):
+                view = memoryview(received)
+                for start in range(0, len(view), _CHUNK_BYTES):
+                    yield bytes(view[start : start + _CHUNK_BYTES])
+
+    async def write(self, organization_id: str, media_id: str, chunks: AsyncIterable[bytes]) -> int:
+        """Keep the whole file or none of it, and return its size. Raises `TooLarge`, and whatever `chunks` raises."""
+        key = _key(organization_id, media_id)
+        size = 0
+        interruption: BaseException | None = None
+
+        async def counted() -> AsyncIterator[bytes]:
+            nonlocal size, interruption
+            try:
+                async for chunk in chunks:
+                    self.check_size(size := size + len(chunk))
+                    yield chunk
+            except (Exception, asyncio.CancelledError) as error:
+                interruption = error
+                raise
+
+        with _reported():
+            try:
+                # A part is 5 MiB, the least that S3 takes.
+                await self._objects.put_async(key, counted(), max_concurrency=1)
+            except Exception:
+                if interruption is None:
+                    raise
+        if interruption:
+            raise interruption
+        if self._folder:
+            with _reported():
+                await asyncio.to_thread(_make_durable, self._folder / key)
+        return size
+
+    async def delete(self, organization_id: str, media_id: str) -> None:
+        key = _key(organization_id, media_id)
+        with _reported():
+            with contextlib.suppress(FileNotFoundError):
+                await self._objects.delete_async(key)
+            if self._folder:
+                await asyncio.to_thread(_remove_drafts, self._folder / key)
+
+    def check_size(self, size: int) -> None:
+        if size > self._limit:
+            raise TooLarge(f"The file is larger than {self._limit} bytes.", details={"limit_bytes": str(self._limit)})
+
+
+def _key(organization_id: str, media_id: str) -> str:
+    # The end of an id is random, and spreads an organization's files over 256 folders.
+    return f"{organization_id}/{media_id[-2:]}/{media_id}"
+
+
+@contextlib.contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except (BaseError, OSError) as error:
+        log.warning("media_store_failed", extra={"error": str(error).partition("\n")[0]})
+        raise Unavailable("The media store is not answering. Try again shortly.") from None
+
+
+def _make_durable(file: Path) -> None:
+    """The row that says `stored` will survive a power cut, so the file must."""
+    for path in (file, file.parent):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _remove_drafts(file: Path) -> None:
+    """A writer that was killed leaves `name#1`, and the next one `name#2`."""
+    with contextlib.suppress(FileNotFoundError):
+        for number in itertools.count(1):
+            file.with_name(f"{file.name}#{number}").unlink()
