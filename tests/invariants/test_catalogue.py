@@ -36,6 +36,7 @@ DEFINERS = {
     "routing.capacity_on_duty",
     # Writes that no role may make directly.
     "assignment.change_hands",
+    "assignment.open_conversation",
     "core.deliver_events",
     "core.prune_events",
 }

@@ -38,6 +38,7 @@ class _Activity:
 
 async def apply_messages(tx: Transaction, events: Sequence[Event]) -> None:
     """A customer's message ends up in a live conversation, whatever happened to the one that ingest proposed."""
+    await sql.organizations_lock(tx, organization_ids=[event.organization_id for event in events])
     activities = _gather(events)
     current = {tuple(row[name] for name in _THREAD): row for row in await _lock_current(tx, activities)}
 

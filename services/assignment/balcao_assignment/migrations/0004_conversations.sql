@@ -13,6 +13,8 @@ CREATE TABLE assignment.conversations (
     assigned_to_user_id       uuid,
     assigned_at               timestamptz,
     unread_count_for_assignee integer NOT NULL DEFAULT 0,
+    -- The contact's flag, copied while the conversation is current, so that routing reads it under the row's lock.
+    is_blocked                boolean NOT NULL DEFAULT false,
     last_inbound_at           timestamptz,
     last_message_at           timestamptz NOT NULL,
     created_at                timestamptz NOT NULL DEFAULT now(),

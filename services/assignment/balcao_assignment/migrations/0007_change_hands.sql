@@ -1,4 +1,12 @@
--- Lock order, everywhere: attendants first, then conversations, each by id.
+-- Lock order, everywhere: organizations first, then attendants, then conversations, each by id.
+
+-- Held by whoever decides which conversation is a contact's current one: where there is none yet, no row can be locked.
+CREATE FUNCTION assignment.lock_organizations(p_organization_ids uuid[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(core.lock_key('current conversations', id))
+    FROM (SELECT DISTINCT id FROM unnest(p_organization_ids) AS id ORDER BY id) ordered;
+END $$;
 
 CREATE FUNCTION assignment.lock_attendants(p_user_ids uuid[]) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -53,7 +61,8 @@ BEGIN
 
     IF NOT FOUND THEN
         outcome := 'not_found';
-    ELSIF NOT directory.in_sight(directory.sight(), me, c.assigned_to_user_id) THEN
+    -- One that this very transaction made is the caller's to claim, even if they cannot see unowned ones.
+    ELSIF NOT (directory.in_sight(directory.sight(), me, c.assigned_to_user_id) OR p_reason = 'claim' AND c.created_at = now()) THEN
         -- Hidden answers like missing, except for a claim that has just lost and for a transfer's retry.
         outcome := CASE
             WHEN p_reason = 'claim' AND c.assigned_at > clock_timestamp() - (
@@ -120,6 +129,67 @@ BEGIN
     VALUES (p_organization_id, p_conversation_id, c.assigned_to_user_id, receiver, me, p_reason);
 END $$;
 
+-- For a member who writes first. It is a definer because the contact's current conversation may be hidden from them.
+--
+-- outcome is 'live', 'reopened' or 'opened', or a refusal: 'forbidden', 'not_found' or 'hidden'.
+-- owner_user_id is the owner before the act, and closed_id a hidden resolved conversation that made way.
+CREATE FUNCTION assignment.open_conversation(
+    p_organization_id uuid, p_contact_id uuid, p_channel_id uuid, p_new_id uuid,
+    OUT outcome text, OUT conversation_id uuid, OUT owner_user_id uuid, OUT closed_id uuid
+)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    me      CONSTANT uuid := core.caller_user_id();
+    contact record;
+    c       assignment.conversations;
+    visible boolean;
+BEGIN
+    IF me IS NULL OR p_organization_id <> ALL (directory.scope('agent')) THEN
+        outcome := 'forbidden';
+        RETURN;
+    END IF;
+    PERFORM assignment.lock_organizations(ARRAY[p_organization_id]);
+    PERFORM assignment.lock_attendants(ARRAY[me]);
+
+    SELECT survivor.id, survivor.is_blocked INTO contact
+    FROM ingest.published_contacts named
+    JOIN ingest.published_contacts survivor
+      ON (survivor.organization_id, survivor.id) = (named.organization_id, coalesce(named.merged_into, named.id))
+    WHERE named.organization_id = p_organization_id AND named.id = p_contact_id;
+    IF NOT FOUND THEN
+        outcome := 'not_found';
+        RETURN;
+    END IF;
+
+    SELECT * INTO c FROM assignment.conversations
+    WHERE organization_id = p_organization_id AND contact_id = contact.id AND channel_id = p_channel_id AND is_current
+    FOR NO KEY UPDATE;
+    visible := FOUND AND directory.in_sight(directory.sight(), me, c.assigned_to_user_id);
+
+    IF c.is_live THEN
+        outcome := CASE WHEN visible THEN 'live' ELSE 'hidden' END;
+        conversation_id := CASE WHEN visible THEN c.id END;
+        RETURN;
+    ELSIF visible THEN
+        outcome := 'reopened';
+        conversation_id := c.id;
+        owner_user_id := c.assigned_to_user_id;
+    ELSE
+        -- Reopening a hidden one would show the caller its history.
+        UPDATE assignment.conversations SET status = 'closed' WHERE organization_id = p_organization_id AND id = c.id;
+        INSERT INTO assignment.conversations (organization_id, id, contact_id, channel_id, is_blocked, last_message_at)
+        VALUES (p_organization_id, p_new_id, contact.id, p_channel_id, contact.is_blocked, now());
+        outcome := 'opened';
+        conversation_id := p_new_id;
+        closed_id := c.id;
+    END IF;
+
+    IF (assignment.change_hands(p_organization_id, conversation_id, 'claim', me, owner_user_id)).outcome <> 'changed' THEN
+        -- The caller's role or sight changed since the checks above.
+        RAISE insufficient_privilege;
+    END IF;
+END $$;
+
 -- Carries out routing's picks in order. An organization's picks stop at the first that no longer holds,
 -- so that no conversation is served ahead of an older one.
 CREATE FUNCTION assignment.route(p_organization_ids uuid[], p_conversation_ids uuid[], p_user_ids uuid[])
@@ -182,5 +252,5 @@ END $$;
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
     assignment.lock_attendants, assignment.has_room, assignment.change_hands, assignment.route, assignment.reopen,
-    assignment.queue_positions
+    assignment.queue_positions, assignment.lock_organizations, assignment.open_conversation
     TO role_assignment;

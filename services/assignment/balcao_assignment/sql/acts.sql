@@ -1,6 +1,9 @@
 -- name: hands_change^
 SELECT * FROM assignment.change_hands(:organization_id, :id, :reason, :to, :expected);
 
+-- name: conversation_open^
+SELECT * FROM assignment.open_conversation(:organization_id, :contact_id, :channel_id, :new_id);
+
 -- name: colleague_name$
 SELECT name FROM directory.colleagues(:user_id);
 

@@ -1,3 +1,6 @@
+-- name: organizations_lock!
+SELECT assignment.lock_organizations(:organization_ids);
+
 -- name: resolved_owners_lock^
 -- Reopening counts the owner's load, and attendants are locked before conversations.
 SELECT user_ids, assignment.lock_attendants(user_ids) FROM (
