@@ -1,9 +1,11 @@
 """Calls to providers: bounded in time and size, and only to allowed hosts."""
 
 import contextlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 import aiohttp
 import orjson
@@ -12,7 +14,9 @@ from balcao_ingest.hosts import why_refused
 from balcao_runtime import jsontext
 
 _CONNECT_SECONDS = 10
-_MAX_ANSWER_BYTES = 1 << 20
+_MAX_ANSWER_BYTES = 4 << 20
+_CHUNK_BYTES = 1 << 16
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class NotAllowed(Exception):
@@ -20,7 +24,7 @@ class NotAllowed(Exception):
 
 
 class NotReached(Exception):
-    """No connection was made, so the provider certainly got nothing."""
+    """No connection was made or the request was left unfinished, so the provider certainly took nothing."""
 
 
 class NoAnswer(Exception):
@@ -32,12 +36,51 @@ class Answer:
     status: int
     body: bytes
 
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
     def json(self) -> Any:
         """The parsed body, or None if it is not JSON."""
         try:
             return jsontext.parse(self.body)
         except jsontext.BrokenJson:
             return None
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """An answer whose body is still arriving. Reading it may raise `NoAnswer`."""
+
+    status: int
+    mime_type: str | None
+    chunks: AsyncIterator[bytes]
+
+    async def whole(self) -> Answer:
+        body = bytearray()
+        async for chunk in self.chunks:
+            body += chunk
+            if len(body) >= _MAX_ANSWER_BYTES:
+                break
+        return Answer(self.status, bytes(body))
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A request's body that is made while it is sent."""
+
+    content_type: str
+    size: int
+    chunks: AsyncIterator[bytes]
+
+
+def segment(value: str) -> str:
+    """One step of a URL's path, which can lead nowhere else."""
+    return quote(value, safe="@") if value.strip(".") else "-"
+
+
+def bearer(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"}
 
 
 class Http:
@@ -58,20 +101,86 @@ class Http:
         ) as session:
             yield cls(session, allowed_hosts)
 
+    async def get(self, url: str, headers: Mapping[str, str], query: Mapping[str, str] | None = None) -> Answer:
+        async with self.stream("GET", url, headers, query=query) as stream:
+            return await stream.whole()
+
     async def post(self, url: str, headers: Mapping[str, str], payload: object) -> Answer:
+        """Post an `Upload`, or anything else as JSON."""
+        async with self.stream("POST", url, headers, payload=payload) as stream:
+            return await stream.whole()
+
+    @contextlib.asynccontextmanager
+    async def stream(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        *,
+        query: Mapping[str, str] | None = None,
+        payload: object = None,
+    ) -> AsyncIterator[Stream]:
         if why_refused(url, self._allowed_hosts):
             raise NotAllowed
-        headers = {"Content-Type": "application/json", **headers}
+        if any(_CONTROL.search(value) for value in headers.values()):
+            raise NotReached("a header holds a control character")
+        data: bytes | _Sending | None = None
+        if isinstance(payload, Upload):
+            data = _Sending(payload)
+            headers = {"Content-Type": payload.content_type, "Content-Length": str(payload.size), **headers}
+        elif payload is not None:
+            data = orjson.dumps(payload)
+            headers = {"Content-Type": "application/json", **headers}
         try:
-            # A redirect could lead off the allow-list.
-            async with self._session.post(
-                url, headers=headers, data=orjson.dumps(payload), allow_redirects=False
-            ) as response:
-                body = bytearray()
-                while len(body) < _MAX_ANSWER_BYTES and (chunk := await response.content.readany()):
-                    body += chunk
-                return Answer(response.status, bytes(body))
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise NotReached from error
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise NoAnswer from error
+            with _failures():
+                # A redirect could lead off the allow-list.
+                response = await self._session.request(
+                    method, url, headers=headers, params=query, data=data, allow_redirects=False
+                )
+        except NoAnswer as error:
+            if isinstance(data, _Sending) and data.remaining > 0:
+                raise NotReached from error
+            raise
+        async with response:
+            yield Stream(response.status, response.headers.get("Content-Type"), _Receiving(response))
+
+
+class _Sending:
+    """Counts down an upload, because a provider cannot act on a body that it never got whole."""
+
+    def __init__(self, upload: Upload) -> None:
+        self._chunks = upload.chunks
+        self.remaining = upload.size
+
+    def __aiter__(self) -> "_Sending":
+        return self
+
+    async def __anext__(self) -> bytes:
+        chunk = await anext(self._chunks)
+        self.remaining -= len(chunk)
+        return chunk
+
+
+class _Receiving:
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
+        self._content = response.content
+
+    def __aiter__(self) -> "_Receiving":
+        return self
+
+    async def __anext__(self) -> bytes:
+        with _failures():
+            chunk = await self._content.read(_CHUNK_BYTES)
+        if not chunk:
+            raise StopAsyncIteration
+        return chunk
+
+
+@contextlib.contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        raise NotReached from error
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise NoAnswer from error

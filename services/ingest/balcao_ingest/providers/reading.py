@@ -3,13 +3,19 @@
 import hmac
 import re
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from balcao_ingest.providers.facts import Fact, Item, Unreadable
+
 MAX_ID_LENGTH = 256
 MAX_NAME_LENGTH = 200
+MAX_TEXT_LENGTH = 65536
 
 _PERSON = re.compile(r"([0-9]{5,20})(?::[0-9]+)?@(c\.us|s\.whatsapp\.net|lid)")
+_PHONE = re.compile(r"\+?([0-9]{5,20})")
+_BSUID = re.compile(r"[A-Z]{2}\.[A-Za-z0-9.]{1,200}")
 _NOT_A_CUSTOMER = ("@g.us", "@broadcast", "@newsletter")
 # WhatsApp began in 2009.
 _EARLIEST = 1_230_768_000
@@ -44,6 +50,42 @@ def id_at(value: Any, *path: str) -> str:
     return found
 
 
+def optional_id_at(value: Any, *path: str) -> str | None:
+    """An id that the item can do without. One cut short would name something else, so it is dropped."""
+    found = text_at(value, *path)
+    return found if found and len(found) <= MAX_ID_LENGTH else None
+
+
+def name_at(value: Any, *path: str) -> str | None:
+    return (text_at(value, *path) or "").strip()[:MAX_NAME_LENGTH] or None
+
+
+def body_at(value: Any, *path: str) -> str:
+    return (text_at(value, *path) or "")[:MAX_TEXT_LENGTH]
+
+
+def list_at(value: Any, *path: str) -> list[Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def flag_at(value: Any, *path: str) -> bool | None:
+    found = dig(value, *path)
+    return found if isinstance(found, bool) else None
+
+
+def items_of(
+    channel_key: str | None, read: Callable[..., Fact | None], *arguments: Any, account_id: str | None = None
+) -> list[Item]:
+    """Read one item, so that it fails alone. Empty if the desk ignores it."""
+    fact: Fact | Unreadable | None
+    try:
+        fact = read(*arguments)
+    except Malformed as error:
+        fact = Unreadable(str(error))
+    return [Item(channel_key, fact, account_id)] if fact else []
+
+
 def moment(value: Any) -> datetime | None:
     """Read Unix seconds or ISO 8601. A time that cannot be true gives None, or it would pin a conversation."""
     try:
@@ -74,6 +116,18 @@ def identities_of(*jids: str | None) -> tuple[str | None, str | None]:
     return phone, lid
 
 
+def phone_among(*values: str | None) -> str | None:
+    return next((match[1] for value in values if (match := _PHONE.fullmatch(value or ""))), None)
+
+
+def bsuid_among(*values: str | None) -> str | None:
+    """A business-scoped user id: a country code, a dot and an opaque rest."""
+    return next((value for value in values if _BSUID.fullmatch(value or "")), None)
+
+
+def same_secret(expected: str, given: str | None) -> bool:
+    return bool(expected) and hmac.compare_digest(expected.encode(), (given or "").encode(errors="replace"))
+
+
 def signed_with(secret: str, body: bytes, algorithm: str, signature: str | None) -> bool:
-    expected = hmac.digest(secret.encode(), body, algorithm).hex()
-    return hmac.compare_digest(expected.encode(), (signature or "").lower().encode())
+    return same_secret(hmac.digest(secret.encode(), body, algorithm).hex(), (signature or "").lower())

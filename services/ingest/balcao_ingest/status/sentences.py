@@ -45,6 +45,67 @@ SENTENCES = {
         "Este servidor não pode acessar o endereço do canal, e esta mensagem não foi enviada. Avise um administrador.",
         "Este servidor no puede acceder a la dirección del canal y este mensaje no se envió. Avisa a un administrador.",
     ),
+    "channel_unpaid": (
+        "WhatsApp reports a payment problem on this account, so this message was not sent. Tell an admin.",
+        "O WhatsApp informa um problema de pagamento nesta conta, e esta mensagem não foi enviada. "
+        "Avise um administrador.",
+        "WhatsApp informa de un problema de pago en esta cuenta y este mensaje no se envió. Avisa a un administrador.",
+    ),
+    "window_closed": (
+        "More than 24 hours have passed since the customer last wrote, so this message was not sent. Send a template.",
+        "Já se passaram mais de 24 horas desde a última mensagem do cliente, e esta não foi enviada. Envie um modelo.",
+        "Pasaron más de 24 horas desde el último mensaje del cliente y este no se envió. Envía una plantilla.",
+    ),
+    "not_on_whatsapp": (
+        "This number is not on WhatsApp or cannot receive messages there. Check the number.",
+        "Este número não está no WhatsApp ou não pode receber mensagens por ele. Confira o número.",
+        "Este número no está en WhatsApp o no puede recibir mensajes allí. Revisa el número.",
+    ),
+    "no_address": (
+        "This channel needs the contact's phone number, which is not known, so this message was not sent.",
+        "Este canal precisa do telefone do contato, que não é conhecido, e esta mensagem não foi enviada.",
+        "Este canal necesita el teléfono del contacto, que no se conoce, y este mensaje no se envió.",
+    ),
+    "contact_blocked": (
+        "This contact is blocked, so this message was not sent.",
+        "Este contato está bloqueado, e esta mensagem não foi enviada.",
+        "Este contacto está bloqueado y este mensaje no se envió.",
+    ),
+    "opted_out": (
+        "The customer asked WhatsApp to stop marketing from this business, so this message was not delivered.",
+        "O cliente pediu ao WhatsApp para não receber marketing desta empresa, e esta mensagem não foi entregue.",
+        "El cliente pidió a WhatsApp no recibir marketing de esta empresa y este mensaje no se entregó.",
+    ),
+    "delivery_limited": (
+        "WhatsApp is limiting messages of this kind and did not deliver this one. Do not send it again right away.",
+        "O WhatsApp está limitando mensagens deste tipo e não entregou esta. Não envie de novo logo em seguida.",
+        "WhatsApp está limitando los mensajes de este tipo y no entregó este. No lo envíes otra vez enseguida.",
+    ),
+    "channel_busy": (
+        "WhatsApp was busy or unavailable and did not deliver this message. Send it again in a moment.",
+        "O WhatsApp estava ocupado ou indisponível e não entregou esta mensagem. Envie de novo daqui a pouco.",
+        "WhatsApp estaba ocupado o no disponible y no entregó este mensaje. Envíalo otra vez en un momento.",
+    ),
+    "media_rejected": (
+        "The channel refused this file, and it was not sent. Check its type and size.",
+        "O canal recusou este arquivo, e ele não foi enviado. Confira o tipo e o tamanho.",
+        "El canal rechazó este archivo y no se envió. Revisa su tipo y su tamaño.",
+    ),
+    "media_unavailable": (
+        "The file could not be read, so this message was not sent. Attach it again.",
+        "Não foi possível ler o arquivo, e esta mensagem não foi enviada. Anexe-o de novo.",
+        "No se pudo leer el archivo y este mensaje no se envió. Adjúntalo otra vez.",
+    ),
+    "template_unavailable": (
+        "This template does not exist on the channel, or is paused or disabled. Choose another.",
+        "Este modelo não existe no canal, ou está pausado ou desativado. Escolha outro.",
+        "Esta plantilla no existe en el canal, o está en pausa o desactivada. Elige otra.",
+    ),
+    "template_mismatch": (
+        "The values do not fit this template, so it was not sent. Check how many it takes and their format.",
+        "Os valores não servem para este modelo, e ele não foi enviado. Confira a quantidade e o formato.",
+        "Los valores no sirven para esta plantilla y no se envió. Revisa la cantidad y el formato.",
+    ),
 }
 
 

@@ -1,0 +1,80 @@
+"""WhatsApp's own message structure, as Baileys passes it on. WAHA's GOWS engine differs only in some capitals."""
+
+from typing import Any
+
+from balcao_ingest.providers import contents
+from balcao_ingest.providers.facts import Content, MediaKind
+from balcao_ingest.providers.reading import body_at, dig, list_at, name_at, optional_id_at, text_at
+
+_WRAPPERS = (
+    "ephemeralMessage",
+    "viewOnceMessage",
+    "viewOnceMessageV2",
+    "viewOnceMessageV2Extension",
+    "documentWithCaptionMessage",
+    "editedMessage",
+)
+_MEDIA: dict[str, MediaKind] = {
+    "imageMessage": "image",
+    "audioMessage": "audio",
+    "videoMessage": "video",
+    "ptvMessage": "video",
+    "documentMessage": "document",
+    "stickerMessage": "sticker",
+}
+# Where each kind of tap keeps its title and its id.
+_TAPS = {
+    "buttonsResponseMessage": (("selectedDisplayText",), ("selectedButtonId",)),
+    "templateButtonReplyMessage": (("selectedDisplayText",), ("selectedId",)),
+    "listResponseMessage": (("title",), ("singleSelectReply", "selectedRowId")),
+    "interactiveResponseMessage": (("body", "text"), ("nativeFlowResponseMessage", "name")),
+}
+# These act on another message or on the chat, and show no bubble of their own.
+_SIGNALS = (
+    "protocolMessage",
+    "reactionMessage",
+    "encReactionMessage",
+    "pollUpdateMessage",
+    "keepInChatMessage",
+    "pinInChatMessage",
+    "albumMessage",
+)
+
+
+def unwrapped(message: Any) -> Any:
+    while inner := next(filter(None, (dig(message, wrapper, "message") for wrapper in _WRAPPERS)), None):
+        message = inner
+    return message
+
+
+def is_signal(message: Any) -> bool:
+    return any(dig(unwrapped(message), key) for key in _SIGNALS)
+
+
+def content_of(message: Any, media_source: str) -> Content:
+    message = unwrapped(message)
+    for key, kind in _MEDIA.items():
+        if isinstance(part := dig(message, key), dict):
+            caption, mime_type = body_at(part, "caption"), text_at(part, "mimetype")
+            return contents.media(kind, caption, media_source, mime_type, name_at(part, "fileName"))
+    for key, (title, (*path, last)) in _TAPS.items():
+        if part := dig(message, key):
+            tapped = optional_id_at(part, *path, last) or optional_id_at(part, *path, last.replace("Id", "ID"))
+            return contents.button(body_at(part, *title), tapped)
+    if place := dig(message, "locationMessage") or dig(message, "liveLocationMessage"):
+        return contents.location(place, "degreesLatitude", "degreesLongitude")
+    if card := dig(message, "contactMessage"):
+        return contents.vcards([dig(card, "vcard")])
+    if cards := list_at(message, "contactsArrayMessage", "contacts"):
+        return contents.vcards([dig(card, "vcard") for card in cards])
+    return contents.text(body_at(message, "conversation") or body_at(message, "extendedTextMessage", "text"))
+
+
+def quoted_id(*holders: Any) -> str | None:
+    """The id in the `contextInfo` of any holder, or of any of its parts."""
+    for holder in map(unwrapped, holders):
+        for part in (holder, *holder.values()) if isinstance(holder, dict) else ():
+            context = dig(part, "contextInfo")
+            if found := optional_id_at(context, "stanzaId") or optional_id_at(context, "stanzaID"):
+                return found
+    return None

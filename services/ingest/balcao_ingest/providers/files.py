@@ -1,0 +1,85 @@
+"""Files on their way to and from a provider, never held whole."""
+
+import base64
+import secrets
+from collections.abc import AsyncIterator, Mapping
+
+import orjson
+
+from balcao_ingest.providers.contents import mime_type_of
+from balcao_ingest.providers.facts import MediaKind
+from balcao_ingest.providers.http import NoAnswer, Stream, Upload
+from balcao_ingest.providers.interface import Download, File, MediaGone
+
+# Stands in a JSON request where the file goes. Random, so that no caption can hold it.
+FILE_HERE = secrets.token_hex(16)
+
+
+def carried_as(file: File, caption: str) -> MediaKind:
+    """Audio and stickers have no caption, so with one they travel as a document and the words are not lost."""
+    return "document" if caption and file.kind in ("audio", "sticker") else file.kind
+
+
+def json_upload(request: Mapping[str, object], file: File) -> Upload:
+    """The request, with the file in base64 in place of `FILE_HERE`."""
+    head, _, tail = orjson.dumps(request).partition(FILE_HERE.encode())
+    size = len(head) + (file.size + 2) // 3 * 4 + len(tail)
+    return Upload("application/json", size, _between(head, _base64(_exactly(file)), tail))
+
+
+def form_upload(fields: Mapping[str, str], file: File) -> Upload:
+    """A multipart form whose last part, `file`, is the file."""
+    boundary = secrets.token_hex(16)
+    opening = f"--{boundary}\r\nContent-Disposition: form-data; name="
+    filename = "".join(c if c.isprintable() and c not in '"\\' else "_" for c in file.filename or "file")
+    head = "".join(f'{opening}"{name}"\r\n\r\n{value}\r\n' for name, value in fields.items())
+    head += f'{opening}"file"; filename="{filename}"\r\nContent-Type: {bare_type(file)}\r\n\r\n'
+    first, last = head.encode(), f"\r\n--{boundary}--\r\n".encode()
+    size = len(first) + file.size + len(last)
+    return Upload(f"multipart/form-data; boundary={boundary}", size, _between(first, _exactly(file), last))
+
+
+def bare_type(file: File) -> str:
+    return mime_type_of(file.mime_type) or "application/octet-stream"
+
+
+async def _between(head: bytes, chunks: AsyncIterator[bytes], tail: bytes) -> AsyncIterator[bytes]:
+    yield head
+    async for chunk in chunks:
+        yield chunk
+    yield tail
+
+
+async def _exactly(file: File) -> AsyncIterator[bytes]:
+    """The request's length is already promised, so a file of another size must leave it unfinished."""
+    remaining = file.size
+    async for chunk in file.read():
+        remaining -= len(chunk)
+        if remaining < 0:
+            break
+        yield bytes(chunk)
+    if remaining:
+        raise OSError("the file does not have its recorded size")
+
+
+async def _base64(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    rest = b""
+    async for chunk in chunks:
+        rest += chunk
+        whole = len(rest) - len(rest) % 3
+        yield base64.b64encode(rest[:whole])
+        rest = rest[whole:]
+    yield base64.b64encode(rest)
+
+
+def require_media(status: int) -> None:
+    """Raise unless the status is a success. A refused key counts as passing, since an admin can replace it."""
+    if status >= 500 or status in (401, 403, 408, 429):
+        raise NoAnswer(f"the provider answered {status}")
+    if not 200 <= status < 300:
+        raise MediaGone(f"the provider answered {status}")
+
+
+def download_of(stream: Stream) -> Download:
+    require_media(stream.status)
+    return Download(mime_type_of(stream.mime_type), stream.chunks)

@@ -1,0 +1,34 @@
+"""WAHA, with its WEBJS, NOWEB and GOWS engines."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+from balcao_ingest.providers.facts import Item
+from balcao_ingest.providers.http import Http
+from balcao_ingest.providers.interface import Account, Download, Outcome, Outgoing, Provider
+from balcao_ingest.providers.reading import signed_with
+from balcao_ingest.providers.waha import calls, webhooks
+
+
+class Waha(Provider):
+    text_limit = 65000
+    messages_per_minute = 600
+    burst = 20
+
+    def verify(self, account: Account, headers: Mapping[str, str], body: bytes) -> bool:
+        return signed_with(account.webhook_secret, body, "sha512", headers.get("x-webhook-hmac"))
+
+    def parse(self, payload: Any) -> Iterable[Item]:
+        return webhooks.parse(payload)
+
+    def new_reference(self, message_id: str) -> str:
+        # The form of WhatsApp Web's own ids. NOWEB and GOWS use it as a text's id, and WEBJS ignores it.
+        return "3EB0" + secrets.token_hex(9).upper()
+
+    async def send(self, http: Http, account: Account, message: Outgoing) -> Outcome:
+        return await calls.send(http, account, message)
+
+    def fetch_media(self, http: Http, account: Account, source: str) -> AbstractAsyncContextManager[Download]:
+        return calls.fetch_media(http, account, source)

@@ -1,0 +1,121 @@
+"""Calling WAHA."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from urllib.parse import parse_qsl
+
+from balcao_ingest.providers import files
+from balcao_ingest.providers.facts import Customer
+from balcao_ingest.providers.http import Answer, Http, NoAnswer, segment
+from balcao_ingest.providers.interface import (
+    UNKNOWN,
+    Accepted,
+    Account,
+    Download,
+    MediaGone,
+    Outcome,
+    Outgoing,
+    Refused,
+    TryLater,
+)
+from balcao_ingest.providers.reading import dig, identities_of, optional_id_at, text_at
+from balcao_ingest.providers.waha.ids import chat_of, file_path, raw_id
+
+_FILE_CALLS = {"image": "sendImage", "video": "sendVideo", "audio": "sendVoice"}
+# Where each engine's answer has the id: NOWEB, WEBJS twice, GOWS.
+_ID_PATHS = (("key", "id"), ("id", "id"), ("id", "_serialized"), ("id",))
+
+
+def _key(account: Account) -> dict[str, str]:
+    return {"X-Api-Key": account.api_key}
+
+
+async def send(http: Http, account: Account, message: Outgoing) -> Outcome:
+    if message.template:
+        return Refused("template_unavailable")
+    chat = message.recipient.address or await _find_chat(http, account, message.recipient)
+    if not isinstance(chat, str):
+        return chat
+    call, payload = _request(account, chat, message)
+    answer = await http.post(f"{account.base_url}/api/{call}", _key(account), payload)
+    if not answer.ok:
+        return _not_ready(answer) or _failure(answer)
+    body = answer.json()
+    sent = next(filter(None, (optional_id_at(body, *path) for path in _ID_PATHS)), None)
+    return Accepted(raw_id(sent), None if message.recipient.address else chat) if sent else UNKNOWN
+
+
+def _request(account: Account, chat: str, message: Outgoing) -> tuple[str, object]:
+    request: dict[str, object] = {"session": account.key, "chatId": chat}
+    if quote := message.quote:
+        request["reply_to"] = quote.handle or f"{str(quote.by_business).lower()}_{chat}_{quote.external_id}"
+    if (file := message.file) is None:
+        return "sendText", request | {"text": message.body} | ({"id": message.reference} if message.reference else {})
+    kind = files.carried_as(file, message.body)
+    request["file"] = {"mimetype": file.mime_type, "filename": file.filename or "file", "data": files.FILE_HERE}
+    if kind == "audio":
+        request["convert"] = files.bare_type(file) != "audio/ogg"
+    elif message.body:
+        request["caption"] = message.body
+    return _FILE_CALLS.get(kind, "sendFile"), files.json_upload(request, file)
+
+
+async def _find_chat(http: Http, account: Account, recipient: Customer) -> str | TryLater | Refused:
+    """Only WhatsApp knows which spelling of a number is the account's."""
+    if recipient.phone is None:
+        return f"{recipient.lid}@lid" if recipient.lid else Refused("no_address")
+    query = {"phone": recipient.phone, "session": account.key}
+    try:
+        answer = await http.get(f"{account.base_url}/api/contacts/check-exists", _key(account), query)
+    except NoAnswer:
+        return TryLater()
+    if answer.status in (408, 502, 503, 504):
+        return TryLater()
+    body = answer.json() if answer.ok else None
+    if dig(body, "numberExists") is False:
+        return Refused("not_on_whatsapp")
+    chat = optional_id_at(body, "chatId")
+    return _not_ready(answer) or (chat if chat and any(identities_of(chat)) else f"{recipient.phone}@c.us")
+
+
+def _not_ready(answer: Answer) -> TryLater | Refused | None:
+    if answer.status in (401, 403):
+        return Refused("channel_unauthorized")
+    if answer.status == 429 or (answer.status == 422 and dig(answer.json(), "expected")):
+        return TryLater()
+    return None
+
+
+def _failure(answer: Answer) -> Refused:
+    if 300 <= answer.status < 500 and answer.status != 408:
+        return Refused("rejected")
+    # Only the exception is searched: the rest of the answer repeats the attendant's text.
+    exception = str(dig(answer.json(), "exception"))
+    if "server returned error 463" in exception or "server returned error 475" in exception:
+        return Refused("channel_restricted")
+    return UNKNOWN
+
+
+@contextlib.asynccontextmanager
+async def fetch_media(http: Http, account: Account, source: str) -> AsyncIterator[Download]:
+    known = dict(parse_qsl(source))
+    if path := file_path(known.get("path")):
+        async with http.stream("GET", account.base_url + path, _key(account)) as stream:
+            # WAHA deletes its copy after three minutes.
+            if stream.status != 404:
+                yield files.download_of(stream)
+                return
+    path = await _save_again(http, account, known.get("message", ""))
+    async with http.stream("GET", account.base_url + path, _key(account)) as stream:
+        yield files.download_of(stream)
+
+
+async def _save_again(http: Http, account: Account, composite: str) -> str:
+    chat = f"{account.base_url}/api/{segment(account.key)}/chats/{segment(chat_of(composite))}"
+    answer = await http.get(f"{chat}/messages/{segment(composite)}", _key(account), {"downloadMedia": "true"})
+    if _not_ready(answer):
+        raise NoAnswer("the session is not ready")
+    files.require_media(answer.status)
+    if path := file_path(text_at(answer.json(), "media", "url")):
+        return path
+    raise MediaGone("the provider has no file for the message")
