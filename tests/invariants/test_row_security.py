@@ -30,6 +30,7 @@ CONVERSATION_DATA = {
 }
 # The lowest role that reads any row. Where it is `system`, only workers do.
 READ_FROM = {
+    "assignment.notices": "manager",
     "core.deliveries": "system",
     "core.event_log": "system",
     "directory.settings": "manager",
@@ -112,6 +113,10 @@ async def shops(shared_mesh):
                 (organization_id, message_id, channel_id, contact_id, arrival, due_at, created_at)
                 SELECT organization_id, id, channel_id, contact_id, arrival, now() + '1 day', now() + '1 day'
                 FROM ingest.messages WHERE organization_id = ANY ($1) AND direction = 'outbound'
+            """,
+            "assignment.notices": """
+                (organization_id, id, kind, audience, subject_id)
+                SELECT id, gen_random_uuid(), 'channel_disconnected', 'managers', id FROM unnest($1::uuid[]) id
             """,
             "routing.alarms": "SELECT id, now() + '1 day' FROM unnest($1::uuid[]) id",
         }

@@ -1,20 +1,19 @@
 """Opens, reopens and updates conversations as ingest stores messages."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from balcao.events.v1.events_pb2 import Event, MessagesMoved
+from balcao.events.v1.events_pb2 import Event
 from balcao_assignment import facts
+from balcao_assignment.contacts import Contacts, Thread
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import columns
-from balcao_runtime.events.log import append, fact_of
+from balcao_runtime.events.log import fact_of
 from balcao_runtime.ids import new_id
-
-_THREAD = ("organization_id", "contact_id", "channel_id")
 
 
 @dataclass
@@ -26,90 +25,108 @@ class _Activity:
     channel_id: str
     conversation_id: str
     last_message_at: datetime
+    is_blocked: bool
+    # Written in a conversation through the API. For the others, ingest could only propose one.
+    is_reply: bool
     last_inbound_at: datetime | None = None
     inbound_count: int = 0
-    # The customer's messages, by the conversation that ingest stored them under.
+    # The messages, by the conversation that ingest stored them under.
     proposals: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     @property
-    def thread(self) -> tuple[str, str, str]:
+    def thread(self) -> Thread:
         return self.organization_id, self.contact_id, self.channel_id
 
+    @property
+    def first_status(self) -> str:
+        """Nobody is waiting until the customer writes."""
+        return "open" if self.inbound_count else "resolved"
 
-async def apply_messages(tx: Transaction, events: Sequence[Event]) -> None:
-    """A customer's message ends up in a live conversation, whatever happened to the one that ingest proposed."""
-    await sql.organizations_lock(tx, organization_ids=[event.organization_id for event in events])
-    activities = _gather(events)
-    current = {tuple(row[name] for name in _THREAD): row for row in await _lock_current(tx, activities)}
 
-    written_to = [activity for activity in activities if activity.inbound_count]
-    resolved = {}
-    for activity in written_to:
-        if row := current.get(activity.thread):
+async def apply_messages(
+    tx: Transaction, events: Sequence[Event], contacts: Contacts, current: Mapping[Thread, Any]
+) -> list[Event]:
+    """A customer's message ends up in a live conversation, and one typed on the phone in a current one."""
+    activities = _gather(events, contacts)
+    if not activities:
+        return []
+    homeless, resolved, late_replies = [], [], []
+    for activity in activities:
+        row = current.get(activity.thread)
+        if activity.is_reply:
+            if row is None or row["id"] != activity.conversation_id:
+                late_replies.append(activity)
+        elif row is None:
+            homeless.append(activity)
+        else:
             activity.conversation_id = row["id"]
-            if not row["is_live"]:
-                resolved[row["id"]] = row
-    happened = await _open(tx, [activity for activity in written_to if activity.thread not in current])
-    happened += await _reopen(tx, list(resolved.values()))
-    happened += [event for activity in written_to for event in _superseded(activity)]
+            if activity.inbound_count and not row["is_live"]:
+                resolved.append(row)
 
-    # Two activities can end up in one conversation, and an UPDATE applies only one match per row.
-    for part in (written_to, [activity for activity in activities if not activity.inbound_count]):
-        if part:
-            times = ("last_inbound_at", "last_message_at", "inbound_count")
-            await sql.conversations_touch(tx, **columns(part, "organization_id", "conversation_id", *times))
-    await append(tx, happened)
+    await _follow_merges(tx, late_replies)
+    happened = await _open(tx, homeless) + await _reopen(tx, resolved)
+    times = ("last_inbound_at", "last_message_at", "inbound_count")
+    await sql.conversations_touch(tx, **columns(activities, "organization_id", "conversation_id", *times))
+    return happened + [
+        facts.superseded(activity.organization_id, proposal, activity.conversation_id, message_ids)
+        for activity in activities
+        for proposal, message_ids in activity.proposals.items()
+        if proposal != activity.conversation_id
+    ]
 
 
-def _gather(events: Sequence[Event]) -> list[_Activity]:
-    """Group the customer's messages by contact and channel, and ours by the conversation they were written in."""
+def _gather(events: Sequence[Event], contacts: Contacts) -> list[_Activity]:
+    """Group replies by the conversation they were written in, and the rest by contact and channel."""
     activities: dict[tuple[str, ...], _Activity] = {}
     for event in events:
         message = fact_of(event)
         sent_at = message.sent_at.ToDatetime(UTC)
         inbound = event.HasField("message_received")
-        thread = (event.organization_id, message.contact_id, message.channel_id)
-        key = thread if inbound else (event.organization_id, message.conversation_id)
-        activity = activities.setdefault(key, _Activity(*thread, message.conversation_id, sent_at))
+        is_reply = not inbound and message.sent_via != "phone"
+        contact = contacts[event.organization_id, message.contact_id]
+        thread = (event.organization_id, contact.survivor_id, message.channel_id)
+        activity = activities.setdefault(
+            (event.organization_id, message.conversation_id) if is_reply else thread,
+            _Activity(*thread, message.conversation_id, sent_at, contact.is_blocked, is_reply),
+        )
+        activity.conversation_id = message.conversation_id
+        activity.proposals[message.conversation_id].append(message.message_id)
         activity.last_message_at = max(activity.last_message_at, sent_at)
         if inbound:
-            activity.conversation_id = message.conversation_id
-            activity.last_inbound_at = activity.last_message_at
+            activity.last_inbound_at = max(activity.last_inbound_at or sent_at, sent_at)
             activity.inbound_count += 1
-            activity.proposals[message.conversation_id].append(message.message_id)
     return list(activities.values())
 
 
-async def _lock_current(tx: Transaction, activities: Sequence[_Activity]) -> Sequence[Any]:
-    """Lock each thread's current conversation, and before it the owner if it is resolved."""
-    threads = columns(activities, *_THREAD)
-    while True:
-        attempt = tx.transaction()
-        await attempt.start()
-        owners = await sql.resolved_owners_lock(tx, **threads)
-        rows: Sequence[Any] = await sql.current_conversations_lock(tx, **threads)
-        if all(row["is_live"] or row["assigned_to_user_id"] in (None, *owners["user_ids"]) for row in rows):
-            await attempt.commit()
-            return rows
-        # One was resolved meanwhile. Locking its owner now could deadlock, so let go of everything first.
-        await attempt.rollback()
+async def _existing(tx: Transaction, activities: Sequence[_Activity]) -> dict[tuple[str, str], str | None]:
+    """The activities' conversations that exist, each with the one that it was merged into."""
+    if not activities:
+        return {}
+    named = columns(activities, "organization_id", "conversation_id")
+    rows = await sql.conversation_ids_used(tx, organization_ids=named["organization_id"], ids=named["conversation_id"])
+    return {(row["organization_id"], row["id"]): row["merged_into"] for row in rows}
+
+
+async def _follow_merges(tx: Transaction, replies: Sequence[_Activity]) -> None:
+    """A reply that raced a close stays where it was written. One that raced a merge goes with the rest."""
+    merged = await _existing(tx, replies)
+    for reply in replies:
+        reply.conversation_id = merged.get((reply.organization_id, reply.conversation_id)) or reply.conversation_id
 
 
 async def _open(tx: Transaction, activities: Sequence[_Activity]) -> list[Event]:
     if not activities:
         return []
-    proposed = columns(activities, "organization_id", "conversation_id")
-    rows = await sql.conversation_ids_used(
-        tx, organization_ids=proposed["organization_id"], ids=proposed["conversation_id"]
-    )
-    closed = {row["id"] for row in rows}
+    used = await _existing(tx, activities)
     events = []
     for activity in activities:
-        if activity.conversation_id in closed:
+        if (activity.organization_id, activity.conversation_id) in used:
             activity.conversation_id = new_id()
         events.append(facts.status_changed(activity.organization_id, activity.conversation_id, "opened"))
-        events.append(facts.entered_queue(activity.organization_id, activity.conversation_id))
-    await sql.conversations_insert(tx, **columns(activities, *_THREAD, "conversation_id", "last_message_at"))
+        if activity.inbound_count:
+            events.append(facts.entered_queue(activity.organization_id, activity.conversation_id))
+    keys = ("organization_id", "conversation_id", "contact_id", "channel_id")
+    await sql.conversations_insert(tx, **columns(activities, *keys, "first_status", "is_blocked", "last_message_at"))
     return events
 
 
@@ -129,16 +146,3 @@ async def _reopen(tx: Transaction, resolved: Sequence[Any]) -> list[Event]:
         elif not owner:
             events.append(facts.entered_queue(organization_id, conversation_id))
     return events
-
-
-def _superseded(activity: _Activity) -> list[Event]:
-    return [
-        Event(
-            organization_id=activity.organization_id,
-            conversation_superseded=MessagesMoved(
-                from_conversation_id=proposal, to_conversation_id=activity.conversation_id, message_ids=message_ids
-            ),
-        )
-        for proposal, message_ids in activity.proposals.items()
-        if proposal != activity.conversation_id
-    ]

@@ -1,6 +1,8 @@
 """The events that assignment appends."""
 
-from balcao.events.v1.events_pb2 import ConversationChanged, Event, HandsChanged
+from collections.abc import Sequence
+
+from balcao.events.v1.events_pb2 import ConversationChanged, Event, HandsChanged, MessagesMoved, NoticeChanged
 from balcao_runtime.events.log import event_of
 
 _TYPE_BY_REASON = {"claim": "claimed", "transfer": "transferred", "release": "released", "routing": "routed"}
@@ -20,3 +22,13 @@ def hands_changed(
     fact = HandsChanged(conversation_id=conversation_id, from_user_id=before or "", to_user_id=after or "")
     events = [event_of(organization_id, f"conversation.{_TYPE_BY_REASON[reason]}", fact)]
     return events if after else [*events, entered_queue(organization_id, conversation_id)]
+
+
+def superseded(organization_id: str, before: str, after: str, message_ids: Sequence[str] = ()) -> Event:
+    """With no ids, all of the conversation's messages move."""
+    fact = MessagesMoved(from_conversation_id=before, to_conversation_id=after, message_ids=message_ids)
+    return Event(organization_id=organization_id, conversation_superseded=fact)
+
+
+def notice_changed(organization_id: str, notice_id: str, kind: str, what: str) -> Event:
+    return event_of(organization_id, f"notice.{what}", NoticeChanged(notice_id=notice_id, kind=kind))

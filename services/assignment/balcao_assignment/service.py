@@ -4,7 +4,9 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from balcao_assignment.acts import ActHandlers
-from balcao_assignment.arrivals import apply_messages
+from balcao_assignment.following import follow_ingest
+from balcao_assignment.notices.handlers import NoticeHandlers
+from balcao_assignment.notices.raising import raise_notices
 from balcao_assignment.opening import OpeningHandlers
 from balcao_assignment.views import ViewHandlers
 from balcao_runtime.service import Parts, Runtime, run_service
@@ -14,8 +16,13 @@ from balcao_runtime.settings import ServiceSettings, load
 @contextlib.asynccontextmanager
 async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
     yield Parts(
-        handlers=[ViewHandlers(runtime.db), ActHandlers(runtime.db), OpeningHandlers(runtime.db, runtime.tokens)],
-        workers=[runtime.consumer("conversations", apply_messages)],
+        handlers=[
+            ViewHandlers(runtime.db),
+            ActHandlers(runtime.db),
+            OpeningHandlers(runtime.db, runtime.tokens),
+            NoticeHandlers(runtime.db),
+        ],
+        workers=[runtime.consumer("conversations", follow_ingest), runtime.consumer("notices", raise_notices)],
     )
 
 

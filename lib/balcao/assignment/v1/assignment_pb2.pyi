@@ -116,6 +116,9 @@ class Conversation(_message.Message):
     LAST_MESSAGE_PREVIEW_FIELD_NUMBER: _builtins.int
     QUEUE_POSITION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    LAST_MESSAGE_KIND_FIELD_NUMBER: _builtins.int
+    IS_BLOCKED_FIELD_NUMBER: _builtins.int
+    MERGED_INTO_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     channel_id: _builtins.str
     contact_id: _builtins.str
@@ -129,9 +132,15 @@ class Conversation(_message.Message):
     unread_count_for_assignee: _builtins.int
     """Customer messages since the conversation was last assigned."""
     last_message_preview: _builtins.str
-    """The start of the latest message."""
+    """The start of the latest message. Notes are left out."""
     queue_position: _builtins.int
     """From 1, while it is in the queue."""
+    last_message_kind: _builtins.str
+    """The `kind` of the message in the preview, such as `text` or `image`."""
+    is_blocked: _builtins.bool
+    """The contact opted out: the conversation is not routed and uses none of its owner's capacity."""
+    merged_into: _builtins.str
+    """For one that a merge of contacts archived, the conversation that has its messages now, if the caller can see it."""
     @_builtins.property
     def assigned_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -159,10 +168,13 @@ class Conversation(_message.Message):
         last_message_preview: _builtins.str | None = ...,
         queue_position: _builtins.int | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        last_message_kind: _builtins.str | None = ...,
+        is_blocked: _builtins.bool | None = ...,
+        merged_into: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_last_message_preview", b"_last_message_preview", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_preview", b"last_message_preview", "queue_position", b"queue_position", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "is_blocked", b"is_blocked", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_last_message_preview", b"_last_message_preview", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "assignee_kind", b"assignee_kind", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "id", b"id", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_preview", b"last_message_preview", "queue_position", b"queue_position", "status", b"status", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "assignee_kind", b"assignee_kind", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "id", b"id", "is_blocked", b"is_blocked", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "status", b"status", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__assigned_to_name: _TypeAlias = _typing.Literal["assigned_to_name"]  # noqa: Y015
     _WhichOneofArgType__assigned_to_name: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name"]  # noqa: Y015
@@ -176,8 +188,14 @@ class Conversation(_message.Message):
     _WhichOneofArgType__contact_name: _TypeAlias = _typing.Literal["_contact_name", b"_contact_name"]  # noqa: Y015
     _WhichOneofReturnType__contact_phone: _TypeAlias = _typing.Literal["contact_phone"]  # noqa: Y015
     _WhichOneofArgType__contact_phone: _TypeAlias = _typing.Literal["_contact_phone", b"_contact_phone"]  # noqa: Y015
+    _WhichOneofReturnType__is_blocked: _TypeAlias = _typing.Literal["is_blocked"]  # noqa: Y015
+    _WhichOneofArgType__is_blocked: _TypeAlias = _typing.Literal["_is_blocked", b"_is_blocked"]  # noqa: Y015
+    _WhichOneofReturnType__last_message_kind: _TypeAlias = _typing.Literal["last_message_kind"]  # noqa: Y015
+    _WhichOneofArgType__last_message_kind: _TypeAlias = _typing.Literal["_last_message_kind", b"_last_message_kind"]  # noqa: Y015
     _WhichOneofReturnType__last_message_preview: _TypeAlias = _typing.Literal["last_message_preview"]  # noqa: Y015
     _WhichOneofArgType__last_message_preview: _TypeAlias = _typing.Literal["_last_message_preview", b"_last_message_preview"]  # noqa: Y015
+    _WhichOneofReturnType__merged_into: _TypeAlias = _typing.Literal["merged_into"]  # noqa: Y015
+    _WhichOneofArgType__merged_into: _TypeAlias = _typing.Literal["_merged_into", b"_merged_into"]  # noqa: Y015
     _WhichOneofReturnType__queue_position: _TypeAlias = _typing.Literal["queue_position"]  # noqa: Y015
     _WhichOneofArgType__queue_position: _TypeAlias = _typing.Literal["_queue_position", b"_queue_position"]  # noqa: Y015
     _WhichOneofReturnType__unread_count_for_assignee: _TypeAlias = _typing.Literal["unread_count_for_assignee"]  # noqa: Y015
@@ -195,7 +213,13 @@ class Conversation(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__contact_phone) -> _WhichOneofReturnType__contact_phone | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__is_blocked) -> _WhichOneofReturnType__is_blocked | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__last_message_kind) -> _WhichOneofReturnType__last_message_kind | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__last_message_preview) -> _WhichOneofReturnType__last_message_preview | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__merged_into) -> _WhichOneofReturnType__merged_into | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__queue_position) -> _WhichOneofReturnType__queue_position | None: ...
     @_typing.overload

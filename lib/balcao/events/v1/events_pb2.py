@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61lcao/events/v1/events.proto\x12\x10\x62\x61lcao.events.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa6\x11\n\x05\x45vent\x12\x17\n\x0forganization_id\x18\x01 \x01(\t\x12\x45\n\x14organization_created\x18\n \x01(\x0b\x32%.balcao.events.v1.OrganizationChangedH\x00\x12\x37\n\x0cmember_added\x18\x0b \x01(\x0b\x32\x1f.balcao.events.v1.MemberChangedH\x00\x12\x42\n\x17member_password_changed\x18\x0c \x01(\x0b\x32\x1f.balcao.events.v1.MemberChangedH\x00\x12=\n\x10settings_changed\x18\r \x01(\x0b\x32!.balcao.events.v1.SettingsChangedH\x00\x12;\n\x0f\x63hannel_created\x18\x1e \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12;\n\x0f\x63hannel_changed\x18\x1f \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12=\n\x11\x63hannel_connected\x18  \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12@\n\x14\x63hannel_disconnected\x18! \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12=\n\x10webhook_replayed\x18\" \x01(\x0b\x32!.balcao.events.v1.WebhookReplayedH\x00\x12;\n\x0f\x63ontact_changed\x18# \x01(\x0b\x32 .balcao.events.v1.ContactChangedH\x00\x12;\n\x0f\x63ontact_blocked\x18$ \x01(\x0b\x32 .balcao.events.v1.ContactChangedH\x00\x12=\n\x11\x63ontact_unblocked\x18% \x01(\x0b\x32 .balcao.events.v1.ContactChangedH\x00\x12:\n\x0e\x63ontact_merged\x18& \x01(\x0b\x32 .balcao.events.v1.ContactsMergedH\x00\x12;\n\x10message_received\x18( \x01(\x0b\x32\x1f.balcao.events.v1.MessageStoredH\x00\x12:\n\x0fmessage_created\x18) \x01(\x0b\x32\x1f.balcao.events.v1.MessageStoredH\x00\x12\x39\n\x0cmessage_sent\x18* \x01(\x0b\x32!.balcao.events.v1.MessageAdvancedH\x00\x12>\n\x11message_delivered\x18+ \x01(\x0b\x32!.balcao.events.v1.MessageAdvancedH\x00\x12\x39\n\x0cmessage_read\x18, \x01(\x0b\x32!.balcao.events.v1.MessageAdvancedH\x00\x12\x39\n\x0emessage_failed\x18- \x01(\x0b\x32\x1f.balcao.events.v1.MessageFailedH\x00\x12\x38\n\rmessage_moved\x18. \x01(\x0b\x32\x1f.balcao.events.v1.MessagesMovedH\x00\x12;\n\x0fmessage_changed\x18/ \x01(\x0b\x32 .balcao.events.v1.MessageChangedH\x00\x12\x38\n\rmessage_noted\x18\x30 \x01(\x0b\x32\x1f.balcao.events.v1.MessageStoredH\x00\x12\x44\n\x13\x63onversation_opened\x18< \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x46\n\x15\x63onversation_reopened\x18= \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x46\n\x15\x63onversation_resolved\x18> \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x44\n\x13\x63onversation_closed\x18? \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12O\n\x1e\x63onversation_routing_requested\x18@ \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12>\n\x14\x63onversation_claimed\x18\x41 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12\x42\n\x18\x63onversation_transferred\x18\x42 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12?\n\x15\x63onversation_released\x18\x43 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12=\n\x13\x63onversation_routed\x18\x44 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12\x42\n\x17\x63onversation_superseded\x18\x45 \x01(\x0b\x32\x1f.balcao.events.v1.MessagesMovedH\x00\x12<\n\x11\x61ttendant_changed\x18Z \x01(\x0b\x32\x1f.balcao.events.v1.MemberChangedH\x00\x12<\n\x0brouting_due\x18[ \x01(\x0b\x32%.balcao.events.v1.OrganizationChangedH\x00\x42\x06\n\x04\x66\x61\x63t\"\x15\n\x13OrganizationChanged\" \n\rMemberChanged\x12\x0f\n\x07user_id\x18\x01 \x01(\t\" \n\x0fSettingsChanged\x12\r\n\x05paths\x18\x01 \x03(\t\"$\n\x0e\x43hannelChanged\x12\x12\n\nchannel_id\x18\x01 \x01(\t\"%\n\x0fWebhookReplayed\x12\x12\n\nwebhook_id\x18\x01 \x01(\t\"$\n\x0e\x43ontactChanged\x12\x12\n\ncontact_id\x18\x01 \x01(\t\"@\n\x0e\x43ontactsMerged\x12\x17\n\x0f\x66rom_contact_id\x18\x01 \x01(\t\x12\x15\n\rto_contact_id\x18\x02 \x01(\t\"=\n\x0eMessageChanged\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\"\xa3\x01\n\rMessageStored\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nchannel_id\x18\x03 \x01(\t\x12\x12\n\ncontact_id\x18\x04 \x01(\t\x12+\n\x07sent_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08sent_via\x18\x06 \x01(\t\"k\n\x0fMessageAdvanced\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nchannel_id\x18\x03 \x01(\t\x12\x17\n\x0fprevious_status\x18\x04 \x01(\t\"}\n\rMessageFailed\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nchannel_id\x18\x03 \x01(\t\x12\x17\n\x0fprevious_status\x18\x04 \x01(\t\x12\x12\n\nerror_code\x18\x05 \x01(\t\"^\n\rMessagesMoved\x12\x1c\n\x14\x66rom_conversation_id\x18\x01 \x01(\t\x12\x1a\n\x12to_conversation_id\x18\x02 \x01(\t\x12\x13\n\x0bmessage_ids\x18\x03 \x03(\t\".\n\x13\x43onversationChanged\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\"Q\n\x0cHandsChanged\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x14\n\x0c\x66rom_user_id\x18\x02 \x01(\t\x12\x12\n\nto_user_id\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61lcao/events/v1/events.proto\x12\x10\x62\x61lcao.events.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb0\x14\n\x05\x45vent\x12\x17\n\x0forganization_id\x18\x01 \x01(\t\x12\x45\n\x14organization_created\x18\n \x01(\x0b\x32%.balcao.events.v1.OrganizationChangedH\x00\x12\x37\n\x0cmember_added\x18\x0b \x01(\x0b\x32\x1f.balcao.events.v1.MemberChangedH\x00\x12\x42\n\x17member_password_changed\x18\x0c \x01(\x0b\x32\x1f.balcao.events.v1.MemberChangedH\x00\x12=\n\x10settings_changed\x18\r \x01(\x0b\x32!.balcao.events.v1.SettingsChangedH\x00\x12;\n\x0f\x63hannel_created\x18\x1e \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12;\n\x0f\x63hannel_changed\x18\x1f \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12=\n\x11\x63hannel_connected\x18  \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12@\n\x14\x63hannel_disconnected\x18! \x01(\x0b\x32 .balcao.events.v1.ChannelChangedH\x00\x12=\n\x10webhook_replayed\x18\" \x01(\x0b\x32!.balcao.events.v1.WebhookReplayedH\x00\x12;\n\x0f\x63ontact_changed\x18# \x01(\x0b\x32 .balcao.events.v1.ContactChangedH\x00\x12;\n\x0f\x63ontact_blocked\x18$ \x01(\x0b\x32 .balcao.events.v1.ContactChangedH\x00\x12=\n\x11\x63ontact_unblocked\x18% \x01(\x0b\x32 .balcao.events.v1.ContactChangedH\x00\x12:\n\x0e\x63ontact_merged\x18& \x01(\x0b\x32 .balcao.events.v1.ContactsMergedH\x00\x12;\n\x10message_received\x18( \x01(\x0b\x32\x1f.balcao.events.v1.MessageStoredH\x00\x12:\n\x0fmessage_created\x18) \x01(\x0b\x32\x1f.balcao.events.v1.MessageStoredH\x00\x12\x39\n\x0cmessage_sent\x18* \x01(\x0b\x32!.balcao.events.v1.MessageAdvancedH\x00\x12>\n\x11message_delivered\x18+ \x01(\x0b\x32!.balcao.events.v1.MessageAdvancedH\x00\x12\x39\n\x0cmessage_read\x18, \x01(\x0b\x32!.balcao.events.v1.MessageAdvancedH\x00\x12\x39\n\x0emessage_failed\x18- \x01(\x0b\x32\x1f.balcao.events.v1.MessageFailedH\x00\x12\x38\n\rmessage_moved\x18. \x01(\x0b\x32\x1f.balcao.events.v1.MessagesMovedH\x00\x12;\n\x0fmessage_changed\x18/ \x01(\x0b\x32 .balcao.events.v1.MessageChangedH\x00\x12\x38\n\rmessage_noted\x18\x30 \x01(\x0b\x32\x1f.balcao.events.v1.MessageStoredH\x00\x12\x44\n\x13\x63onversation_opened\x18< \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x46\n\x15\x63onversation_reopened\x18= \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x46\n\x15\x63onversation_resolved\x18> \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x44\n\x13\x63onversation_closed\x18? \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12O\n\x1e\x63onversation_routing_requested\x18@ \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12>\n\x14\x63onversation_claimed\x18\x41 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12\x42\n\x18\x63onversation_transferred\x18\x42 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12?\n\x15\x63onversation_released\x18\x43 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12=\n\x13\x63onversation_routed\x18\x44 \x01(\x0b\x32\x1e.balcao.events.v1.HandsChangedH\x00\x12\x42\n\x17\x63onversation_superseded\x18\x45 \x01(\x0b\x32\x1f.balcao.events.v1.MessagesMovedH\x00\x12\x46\n\x15\x63onversation_archived\x18\x46 \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x45\n\x14\x63onversation_blocked\x18G \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12G\n\x16\x63onversation_unblocked\x18H \x01(\x0b\x32%.balcao.events.v1.ConversationChangedH\x00\x12\x38\n\rnotice_opened\x18P \x01(\x0b\x32\x1f.balcao.events.v1.NoticeChangedH\x00\x12:\n\x0fnotice_resolved\x18Q \x01(\x0b\x32\x1f.balcao.events.v1.NoticeChangedH\x00\x12:\n\x0fnotice_reopened\x18R \x01(\x0b\x32\x1f.balcao.events.v1.NoticeChangedH\x00\x12<\n\x11\x61ttendant_changed\x18Z \x01(\x0b\x32\x1f.balcao.events.v1.MemberChangedH\x00\x12<\n\x0brouting_due\x18[ \x01(\x0b\x32%.balcao.events.v1.OrganizationChangedH\x00\x42\x06\n\x04\x66\x61\x63t\"\x15\n\x13OrganizationChanged\" \n\rMemberChanged\x12\x0f\n\x07user_id\x18\x01 \x01(\t\" \n\x0fSettingsChanged\x12\r\n\x05paths\x18\x01 \x03(\t\"$\n\x0e\x43hannelChanged\x12\x12\n\nchannel_id\x18\x01 \x01(\t\"%\n\x0fWebhookReplayed\x12\x12\n\nwebhook_id\x18\x01 \x01(\t\"$\n\x0e\x43ontactChanged\x12\x12\n\ncontact_id\x18\x01 \x01(\t\"@\n\x0e\x43ontactsMerged\x12\x17\n\x0f\x66rom_contact_id\x18\x01 \x01(\t\x12\x15\n\rto_contact_id\x18\x02 \x01(\t\"=\n\x0eMessageChanged\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\"\xa3\x01\n\rMessageStored\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nchannel_id\x18\x03 \x01(\t\x12\x12\n\ncontact_id\x18\x04 \x01(\t\x12+\n\x07sent_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08sent_via\x18\x06 \x01(\t\"k\n\x0fMessageAdvanced\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nchannel_id\x18\x03 \x01(\t\x12\x17\n\x0fprevious_status\x18\x04 \x01(\t\"}\n\rMessageFailed\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nchannel_id\x18\x03 \x01(\t\x12\x17\n\x0fprevious_status\x18\x04 \x01(\t\x12\x12\n\nerror_code\x18\x05 \x01(\t\"^\n\rMessagesMoved\x12\x1c\n\x14\x66rom_conversation_id\x18\x01 \x01(\t\x12\x1a\n\x12to_conversation_id\x18\x02 \x01(\t\x12\x13\n\x0bmessage_ids\x18\x03 \x03(\t\".\n\x13\x43onversationChanged\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\"0\n\rNoticeChanged\x12\x11\n\tnotice_id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\"Q\n\x0cHandsChanged\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x14\n\x0c\x66rom_user_id\x18\x02 \x01(\t\x12\x12\n\nto_user_id\x18\x03 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,33 +33,35 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'balcao.events.v1.events_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EVENT']._serialized_start=85
-  _globals['_EVENT']._serialized_end=2299
-  _globals['_ORGANIZATIONCHANGED']._serialized_start=2301
-  _globals['_ORGANIZATIONCHANGED']._serialized_end=2322
-  _globals['_MEMBERCHANGED']._serialized_start=2324
-  _globals['_MEMBERCHANGED']._serialized_end=2356
-  _globals['_SETTINGSCHANGED']._serialized_start=2358
-  _globals['_SETTINGSCHANGED']._serialized_end=2390
-  _globals['_CHANNELCHANGED']._serialized_start=2392
-  _globals['_CHANNELCHANGED']._serialized_end=2428
-  _globals['_WEBHOOKREPLAYED']._serialized_start=2430
-  _globals['_WEBHOOKREPLAYED']._serialized_end=2467
-  _globals['_CONTACTCHANGED']._serialized_start=2469
-  _globals['_CONTACTCHANGED']._serialized_end=2505
-  _globals['_CONTACTSMERGED']._serialized_start=2507
-  _globals['_CONTACTSMERGED']._serialized_end=2571
-  _globals['_MESSAGECHANGED']._serialized_start=2573
-  _globals['_MESSAGECHANGED']._serialized_end=2634
-  _globals['_MESSAGESTORED']._serialized_start=2637
-  _globals['_MESSAGESTORED']._serialized_end=2800
-  _globals['_MESSAGEADVANCED']._serialized_start=2802
-  _globals['_MESSAGEADVANCED']._serialized_end=2909
-  _globals['_MESSAGEFAILED']._serialized_start=2911
-  _globals['_MESSAGEFAILED']._serialized_end=3036
-  _globals['_MESSAGESMOVED']._serialized_start=3038
-  _globals['_MESSAGESMOVED']._serialized_end=3132
-  _globals['_CONVERSATIONCHANGED']._serialized_start=3134
-  _globals['_CONVERSATIONCHANGED']._serialized_end=3180
-  _globals['_HANDSCHANGED']._serialized_start=3182
-  _globals['_HANDSCHANGED']._serialized_end=3263
+  _globals['_EVENT']._serialized_end=2693
+  _globals['_ORGANIZATIONCHANGED']._serialized_start=2695
+  _globals['_ORGANIZATIONCHANGED']._serialized_end=2716
+  _globals['_MEMBERCHANGED']._serialized_start=2718
+  _globals['_MEMBERCHANGED']._serialized_end=2750
+  _globals['_SETTINGSCHANGED']._serialized_start=2752
+  _globals['_SETTINGSCHANGED']._serialized_end=2784
+  _globals['_CHANNELCHANGED']._serialized_start=2786
+  _globals['_CHANNELCHANGED']._serialized_end=2822
+  _globals['_WEBHOOKREPLAYED']._serialized_start=2824
+  _globals['_WEBHOOKREPLAYED']._serialized_end=2861
+  _globals['_CONTACTCHANGED']._serialized_start=2863
+  _globals['_CONTACTCHANGED']._serialized_end=2899
+  _globals['_CONTACTSMERGED']._serialized_start=2901
+  _globals['_CONTACTSMERGED']._serialized_end=2965
+  _globals['_MESSAGECHANGED']._serialized_start=2967
+  _globals['_MESSAGECHANGED']._serialized_end=3028
+  _globals['_MESSAGESTORED']._serialized_start=3031
+  _globals['_MESSAGESTORED']._serialized_end=3194
+  _globals['_MESSAGEADVANCED']._serialized_start=3196
+  _globals['_MESSAGEADVANCED']._serialized_end=3303
+  _globals['_MESSAGEFAILED']._serialized_start=3305
+  _globals['_MESSAGEFAILED']._serialized_end=3430
+  _globals['_MESSAGESMOVED']._serialized_start=3432
+  _globals['_MESSAGESMOVED']._serialized_end=3526
+  _globals['_CONVERSATIONCHANGED']._serialized_start=3528
+  _globals['_CONVERSATIONCHANGED']._serialized_end=3574
+  _globals['_NOTICECHANGED']._serialized_start=3576
+  _globals['_NOTICECHANGED']._serialized_end=3624
+  _globals['_HANDSCHANGED']._serialized_start=3626
+  _globals['_HANDSCHANGED']._serialized_end=3707
 # @@protoc_insertion_point(module_scope)

@@ -58,6 +58,12 @@ class Event(_message.Message):
     CONVERSATION_RELEASED_FIELD_NUMBER: _builtins.int
     CONVERSATION_ROUTED_FIELD_NUMBER: _builtins.int
     CONVERSATION_SUPERSEDED_FIELD_NUMBER: _builtins.int
+    CONVERSATION_ARCHIVED_FIELD_NUMBER: _builtins.int
+    CONVERSATION_BLOCKED_FIELD_NUMBER: _builtins.int
+    CONVERSATION_UNBLOCKED_FIELD_NUMBER: _builtins.int
+    NOTICE_OPENED_FIELD_NUMBER: _builtins.int
+    NOTICE_RESOLVED_FIELD_NUMBER: _builtins.int
+    NOTICE_REOPENED_FIELD_NUMBER: _builtins.int
     ATTENDANT_CHANGED_FIELD_NUMBER: _builtins.int
     ROUTING_DUE_FIELD_NUMBER: _builtins.int
     organization_id: _builtins.str
@@ -144,6 +150,22 @@ class Event(_message.Message):
         """The conversation that ingest proposed for these messages no longer fits."""
 
     @_builtins.property
+    def conversation_archived(self) -> Global___ConversationChanged:
+        """Its contact was merged, and another conversation took its place."""
+
+    @_builtins.property
+    def conversation_blocked(self) -> Global___ConversationChanged:
+        """Its contact was blocked or unblocked while it was live or resolved."""
+
+    @_builtins.property
+    def conversation_unblocked(self) -> Global___ConversationChanged: ...
+    @_builtins.property
+    def notice_opened(self) -> Global___NoticeChanged: ...
+    @_builtins.property
+    def notice_resolved(self) -> Global___NoticeChanged: ...
+    @_builtins.property
+    def notice_reopened(self) -> Global___NoticeChanged: ...
+    @_builtins.property
     def attendant_changed(self) -> Global___MemberChanged:
         """Availability, capacity or presence changed."""
 
@@ -187,14 +209,20 @@ class Event(_message.Message):
         conversation_released: Global___HandsChanged | None = ...,
         conversation_routed: Global___HandsChanged | None = ...,
         conversation_superseded: Global___MessagesMoved | None = ...,
+        conversation_archived: Global___ConversationChanged | None = ...,
+        conversation_blocked: Global___ConversationChanged | None = ...,
+        conversation_unblocked: Global___ConversationChanged | None = ...,
+        notice_opened: Global___NoticeChanged | None = ...,
+        notice_resolved: Global___NoticeChanged | None = ...,
+        notice_reopened: Global___NoticeChanged | None = ...,
         attendant_changed: Global___MemberChanged | None = ...,
         routing_due: Global___OrganizationChanged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "organization_created", b"organization_created", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "organization_created", b"organization_created", "organization_id", b"organization_id", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "organization_id", b"organization_id", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "channel_created", "channel_changed", "channel_connected", "channel_disconnected", "webhook_replayed", "contact_changed", "contact_blocked", "contact_unblocked", "contact_merged", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "message_changed", "message_noted", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "attendant_changed", "routing_due"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "channel_created", "channel_changed", "channel_connected", "channel_disconnected", "webhook_replayed", "contact_changed", "contact_blocked", "contact_unblocked", "contact_merged", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "message_changed", "message_noted", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "conversation_archived", "conversation_blocked", "conversation_unblocked", "notice_opened", "notice_resolved", "notice_reopened", "attendant_changed", "routing_due"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -525,6 +553,30 @@ class ConversationChanged(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ConversationChanged: _TypeAlias = ConversationChanged  # noqa: Y015
+
+@_typing.final
+class NoticeChanged(_message.Message):
+    """A fact about one notice."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOTICE_ID_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    notice_id: _builtins.str
+    kind: _builtins.str
+    def __init__(
+        self,
+        *,
+        notice_id: _builtins.str = ...,
+        kind: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "notice_id", b"notice_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NoticeChanged: _TypeAlias = NoticeChanged  # noqa: Y015
 
 @_typing.final
 class HandsChanged(_message.Message):

@@ -15,6 +15,8 @@ CREATE TABLE assignment.conversations (
     unread_count_for_assignee integer NOT NULL DEFAULT 0,
     -- The contact's flag, copied while the conversation is current, so that routing reads it under the row's lock.
     is_blocked                boolean NOT NULL DEFAULT false,
+    -- Set when a merge of contacts archived it: the conversation that has its messages now.
+    merged_into               uuid,
     last_inbound_at           timestamptz,
     last_message_at           timestamptz NOT NULL,
     created_at                timestamptz NOT NULL DEFAULT now(),
@@ -43,6 +45,7 @@ CREATE TABLE assignment.conversations (
 );
 CREATE UNIQUE INDEX conversations_current ON assignment.conversations (organization_id, contact_id, channel_id)
     WHERE is_current;
+CREATE INDEX conversations_past ON assignment.conversations (organization_id, contact_id) WHERE NOT is_current;
 CREATE INDEX conversations_queue ON assignment.conversations (organization_id, queued_since, id)
     WHERE queued_since IS NOT NULL;
 CREATE INDEX conversations_live ON assignment.conversations (organization_id, last_message_at, id) WHERE is_live;
@@ -91,8 +94,8 @@ CREATE POLICY with_its_conversation ON assignment.assignment_events FOR SELECT
 
 -- No grant covers the owner or the history: only assignment.change_hands writes those, and always both.
 GRANT SELECT,
-      INSERT (organization_id, id, channel_id, contact_id, last_inbound_at, last_message_at),
-      UPDATE (status, unread_count_for_assignee, last_inbound_at, last_message_at)
+      INSERT (organization_id, id, channel_id, contact_id, status, is_blocked, last_inbound_at, last_message_at),
+      UPDATE (contact_id, status, is_blocked, merged_into, unread_count_for_assignee, last_inbound_at, last_message_at)
     ON assignment.conversations TO role_assignment;
 GRANT SELECT ON assignment.assignment_events TO role_assignment;
 
@@ -100,12 +103,12 @@ GRANT SELECT ON assignment.assignment_events TO role_assignment;
 
 CREATE VIEW assignment.published_conversations WITH (security_invoker) AS
 SELECT organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
-       assigned_at, queued_since
+       assigned_at, queued_since, is_blocked, merged_into
 FROM assignment.conversations;
 
 GRANT SELECT (
     organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
-    assigned_at, queued_since
+    assigned_at, queued_since, is_blocked, merged_into
 ) ON assignment.conversations TO role_ingest, role_routing, role_metrics;
 GRANT SELECT ON assignment.published_conversations TO role_assignment, role_ingest, role_routing, role_metrics;
 
@@ -126,7 +129,8 @@ BEGIN
     RETURN QUERY
     SELECT m.organization_id, m.user_id, m.name,
            (SELECT count(*)::integer FROM assignment.conversations c
-            WHERE c.organization_id = m.organization_id AND c.assigned_to_user_id = m.user_id AND c.is_live),
+            WHERE c.organization_id = m.organization_id AND c.assigned_to_user_id = m.user_id AND c.is_live
+              AND NOT c.is_blocked),
            (SELECT max(e.id) FROM assignment.assignment_events e
             WHERE e.organization_id = m.organization_id AND e.to_user_id = m.user_id)
     FROM directory.colleagues(p_user_id) m
@@ -137,6 +141,7 @@ REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION assignment.attendant_loads TO role_routing;
 
 INSERT INTO core.event_subjects VALUES ('conversation', 'assignment');
-INSERT INTO core.subscriptions VALUES
-    ('message.received', 'assignment.conversations'),
-    ('message.created', 'assignment.conversations');
+INSERT INTO core.subscriptions
+SELECT unnest(ARRAY[
+    'message.received', 'message.created', 'contact.merged', 'contact.blocked', 'contact.unblocked'
+]), 'assignment.conversations';

@@ -23,7 +23,7 @@ BEGIN
     RETURN coalesce(
         routing.capacity_on_duty(p_organization_id, p_user_id) > (
             SELECT count(*) FROM assignment.conversations
-            WHERE organization_id = p_organization_id AND assigned_to_user_id = p_user_id AND is_live
+            WHERE organization_id = p_organization_id AND assigned_to_user_id = p_user_id AND is_live AND NOT is_blocked
         ),
         false
     );
@@ -33,7 +33,7 @@ END $$;
 -- whose new row the caller cannot see, so it checks organization, role and sight itself.
 --
 -- outcome is 'changed' or 'unchanged', or a refusal: 'forbidden', 'not_found', 'taken', 'not_owner',
--- 'not_live', 'bad_target', 'no_room' or 'just_released'.
+-- 'not_live', 'blocked', 'bad_target', 'no_room' or 'just_released'.
 -- owner_user_id is the owner before the act, where the caller may know it.
 CREATE FUNCTION assignment.change_hands(
     p_organization_id uuid, p_conversation_id uuid, p_reason text, p_to uuid, p_expected uuid DEFAULT NULL,
@@ -79,6 +79,8 @@ BEGIN
         outcome := 'not_live';
     ELSIF p_reason = 'routing' AND c.queued_since IS NULL THEN
         outcome := 'taken';
+    ELSIF p_reason = 'routing' AND c.is_blocked THEN
+        outcome := 'blocked';
     ELSIF c.assigned_to_user_id = receiver AND c.is_live OR receiver IS NULL AND c.queued_since IS NOT NULL THEN
         outcome := 'unchanged';
     ELSIF p_reason = 'claim' AND c.assigned_to_user_id <> me AND c.assigned_to_user_id IS DISTINCT FROM p_expected THEN

@@ -26,16 +26,22 @@ WHERE organization_id = :organization_id AND is_live;
 WITH c AS MATERIALIZED (
     SELECT * FROM assignment.conversations WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[])
 )
-SELECT c.*, q.queue_position, owner.name AS assigned_to_name, contact.name AS contact_name,
-       contact.phone AS contact_phone, left(latest.body, :preview_length) AS last_message_preview
+SELECT c.id, c.channel_id, c.contact_id, c.status, c.assignee_kind, c.assigned_to_user_id, c.assigned_at,
+       c.unread_count_for_assignee, c.last_inbound_at, c.last_message_at, c.created_at,
+       (SELECT id FROM assignment.conversations WHERE organization_id = c.organization_id AND id = c.merged_into) AS merged_into,
+       q.queue_position, owner.name AS assigned_to_name,
+       contact.name AS contact_name, contact.phone AS contact_phone, contact.is_blocked,
+       left(latest.body, :preview_length) AS last_message_preview, latest.kind AS last_message_kind
 FROM c
 LEFT JOIN assignment.queue_positions(:organization_id, ARRAY(SELECT id FROM c WHERE queued_since IS NOT NULL)) q USING (id)
 LEFT JOIN directory.colleagues() owner ON owner.user_id = c.assigned_to_user_id
 LEFT JOIN LATERAL (
-    SELECT name, phone FROM ingest.published_contacts WHERE organization_id = c.organization_id AND id = c.contact_id LIMIT 1
+    SELECT name, phone, is_blocked FROM ingest.published_contacts
+    WHERE organization_id = c.organization_id AND id = c.contact_id LIMIT 1
 ) contact ON true
 LEFT JOIN LATERAL (
-    SELECT body FROM ingest.published_messages WHERE organization_id = c.organization_id AND conversation_id = c.id
+    SELECT body, kind FROM ingest.published_messages
+    WHERE organization_id = c.organization_id AND conversation_id = c.id AND direction <> 'internal'
     ORDER BY arrival DESC LIMIT 1
 ) latest ON true
 ORDER BY array_position(:ids, c.id);

@@ -62,5 +62,6 @@ INSERT INTO core.event_subjects VALUES ('attendant', 'routing'), ('routing', 'ro
 INSERT INTO core.subscriptions
 SELECT unnest(ARRAY[
     'conversation.routing_requested', 'conversation.claimed', 'conversation.transferred', 'conversation.resolved',
-    'conversation.closed', 'attendant.changed', 'settings.changed', 'routing.due'
+    'conversation.closed', 'conversation.archived', 'conversation.blocked', 'conversation.unblocked',
+    'attendant.changed', 'settings.changed', 'routing.due'
 ]), 'routing.queue';

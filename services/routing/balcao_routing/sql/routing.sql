@@ -22,7 +22,7 @@ SELECT q.*, r.*
 FROM unnest(:organization_ids::uuid[], :limits::integer[]) AS o (id, most)
 CROSS JOIN LATERAL (
     SELECT organization_id, id, queued_since FROM assignment.published_conversations
-    WHERE organization_id = o.id AND queued_since IS NOT NULL
+    WHERE organization_id = o.id AND queued_since IS NOT NULL AND NOT is_blocked
     ORDER BY queued_since, id LIMIT o.most
 ) q
 CROSS JOIN LATERAL (

@@ -1,0 +1,76 @@
+"""What merging and blocking contacts does to their conversations."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from balcao.events.v1.events_pb2 import Event
+from balcao_assignment import facts
+from balcao_assignment.queries import sql
+from balcao_runtime.db.pool import Transaction
+
+
+class Contact(NamedTuple):
+    # Its own id, unless it was merged.
+    survivor_id: str
+    is_blocked: bool
+
+
+# By organization and contact.
+Contacts: TypeAlias = Mapping[tuple[str, str], Contact]
+# Organization, contact and channel.
+Thread: TypeAlias = tuple[str, str, str]
+
+
+async def read_contacts(tx: Transaction, named: Collection[tuple[str, str]]) -> Contacts:
+    """The named contacts, and every other that is the same person."""
+    organization_ids, ids = zip(*named, strict=True)
+    rows = await sql.contact_families(tx, organization_ids=organization_ids, ids=ids)
+    return {(row["organization_id"], row["id"]): Contact(row["survivor_id"], row["is_blocked"]) for row in rows}
+
+
+async def merge_conversations(
+    tx: Transaction, contacts: Contacts, locked: Sequence[Any]
+) -> tuple[dict[Thread, Any], list[Event]]:
+    """Give merged contacts' conversations to the survivors. Returns the one current conversation of each thread."""
+    rivals = defaultdict(list)
+    for row in locked:
+        survivor_id = contacts[row["organization_id"], row["contact_id"]].survivor_id
+        rivals[row["organization_id"], survivor_id, row["channel_id"]].append(row)
+
+    current, events = {}, []
+    for thread, rows in rivals.items():
+        kept, *others = sorted(rows, key=_precedence)
+        current[thread] = kept
+        for other in others:
+            organization_id = other["organization_id"]
+            await sql.conversation_absorb(tx, organization_id=organization_id, id=kept["id"], other_id=other["id"])
+            events.append(facts.status_changed(organization_id, other["id"], "archived"))
+            events.append(facts.superseded(organization_id, other["id"], kept["id"]))
+
+    merged = [(*key, contact.survivor_id) for key, contact in contacts.items() if key[1] != contact.survivor_id]
+    if merged:
+        organization_ids, from_ids, to_ids = zip(*merged, strict=True)
+        await sql.conversations_change_contact(tx, organization_ids=organization_ids, from_ids=from_ids, to_ids=to_ids)
+    return current, events
+
+
+def _precedence(row: Any) -> tuple[Any, ...]:
+    """A person's live conversation first, then a live one, then the older."""
+    is_held = row["is_live"] and row["assigned_to_user_id"] is not None
+    return not is_held, not row["is_live"], row["created_at"], row["id"]
+
+
+async def copy_blocks(tx: Transaction, contacts: Contacts, current: Mapping[Thread, Any]) -> list[Event]:
+    stale = [
+        (organization_id, row["id"], not row["is_blocked"])
+        for (organization_id, contact_id, _), row in current.items()
+        if row["is_blocked"] != contacts[organization_id, contact_id].is_blocked
+    ]
+    if stale:
+        organization_ids, ids, flags = zip(*stale, strict=True)
+        await sql.conversations_flag(tx, organization_ids=organization_ids, ids=ids, flags=flags)
+    return [
+        facts.status_changed(organization_id, conversation_id, "blocked" if is_blocked else "unblocked")
+        for organization_id, conversation_id, is_blocked in stale
+    ]

@@ -1,0 +1,45 @@
+"""Keeps conversations in step with ingest's messages and contacts.
+
+An event about a contact only names them, and their state is read as it is now. So merges and blocks apply before
+the messages around them, whatever the batches, and a late or repeated event does no harm.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from balcao.events.v1.events_pb2 import ContactsMerged, Event, MessageStored
+from balcao_assignment.arrivals import apply_messages
+from balcao_assignment.contacts import Contacts, copy_blocks, merge_conversations, read_contacts
+from balcao_assignment.queries import sql
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.events.log import append, fact_of
+
+
+async def follow_ingest(tx: Transaction, events: Sequence[Event]) -> None:
+    await sql.organizations_lock(tx, organization_ids=[event.organization_id for event in events])
+    contacts = await read_contacts(tx, {(event.organization_id, _contact_of(event)) for event in events})
+    current, happened = await merge_conversations(tx, contacts, await _lock_current(tx, contacts))
+    happened += await copy_blocks(tx, contacts, current)
+    messages = [event for event in events if isinstance(fact_of(event), MessageStored)]
+    happened += await apply_messages(tx, messages, contacts, current)
+    await append(tx, happened)
+
+
+def _contact_of(event: Event) -> str:
+    fact = fact_of(event)
+    return fact.from_contact_id if isinstance(fact, ContactsMerged) else str(fact.contact_id)
+
+
+async def _lock_current(tx: Transaction, contacts: Contacts) -> Sequence[Any]:
+    """Lock the contacts' current conversations, and before them the owners of those that are resolved."""
+    keys = {"organization_id": [key[0] for key in contacts], "contact_id": [key[1] for key in contacts]}
+    while True:
+        attempt = tx.transaction()
+        await attempt.start()
+        owners = await sql.resolved_owners_lock(tx, **keys)
+        rows: Sequence[Any] = await sql.current_conversations_lock(tx, **keys)
+        if all(row["is_live"] or row["assigned_to_user_id"] in (None, *owners["user_ids"]) for row in rows):
+            await attempt.commit()
+            return rows
+        # One was resolved meanwhile. Locking its owner now could deadlock, so let go of everything first.
+        await attempt.rollback()

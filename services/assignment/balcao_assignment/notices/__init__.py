@@ -1,0 +1,1 @@
+"""Things that need a person's attention."""

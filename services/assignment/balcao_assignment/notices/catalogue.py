@@ -1,0 +1,77 @@
+"""Every kind of notice: what it is about, who reads it, and what it tells them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from balcao_runtime.languages import Translated
+
+Subject = Literal["channel", "conversation"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    severity: Literal["info", "critical"]
+    subject: Subject
+    # The table's policy gives these their meaning.
+    audience: Literal["managers", "managers_and_owner", "recipient"]
+    title: Translated
+    # For a reader who gets a link to the subject.
+    next_step: Translated
+    # For one who does not. It must say nothing about the subject.
+    guidance: Translated
+
+
+CATALOGUE = {
+    "channel_disconnected": Kind(
+        severity="critical",
+        subject="channel",
+        audience="managers",
+        title=Translated("A channel disconnected", "Um canal foi desconectado", "Un canal se desconectó"),
+        next_step=Translated(
+            "Open the channel and, if it is still disconnected, connect the number again at its provider.",
+            "Abra o canal e, se ele ainda estiver desconectado, conecte o número de novo no provedor.",
+            "Abre el canal y, si sigue desconectado, vuelve a conectar el número en su proveedor.",
+        ),
+        guidance=Translated(
+            "An admin should check the channels and connect again any that is disconnected.",
+            "Um administrador deve conferir os canais e conectar de novo os que estiverem desconectados.",
+            "Un administrador debe revisar los canales y volver a conectar los que estén desconectados.",
+        ),
+    ),
+    "send_timeout": Kind(
+        severity="critical",
+        subject="conversation",
+        audience="managers_and_owner",
+        title=Translated("A message was not sent", "Uma mensagem não foi enviada", "Un mensaje no se envió"),
+        next_step=Translated(
+            "Check that the channel is connected, then open the conversation and send the message again.",
+            "Confira se o canal está conectado, depois abra a conversa e envie a mensagem de novo.",
+            "Comprueba que el canal esté conectado, luego abre la conversación y envía el mensaje otra vez.",
+        ),
+        guidance=Translated(
+            "Check that the channels are connected, and look for failed messages in recent conversations.",
+            "Confira se os canais estão conectados e procure mensagens com falha nas conversas recentes.",
+            "Comprueba que los canales estén conectados y busca mensajes fallidos en las conversaciones recientes.",
+        ),
+    ),
+    "conversation_transferred": Kind(
+        severity="info",
+        subject="conversation",
+        audience="recipient",
+        title=Translated(
+            "A conversation was transferred to you",
+            "Uma conversa foi transferida para você",
+            "Te transfirieron una conversación",
+        ),
+        next_step=Translated(
+            "Open the conversation and read its latest messages and notes.",
+            "Abra a conversa e leia as últimas mensagens e notas.",
+            "Abre la conversación y lee sus últimos mensajes y notas.",
+        ),
+        guidance=Translated(
+            "Look through your conversations for any that is waiting for you.",
+            "Veja se alguma das suas conversas está esperando por você.",
+            "Revisa si alguna de tus conversaciones te está esperando.",
+        ),
+    ),
+}

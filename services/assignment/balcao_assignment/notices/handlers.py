@@ -1,0 +1,46 @@
+"""Listing, resolving and reopening notices. Row-level security decides whose they are."""
+
+import asyncpg
+
+from balcao.assignment.v1 import notices_pb2 as pb
+from balcao_assignment import facts
+from balcao_assignment.notices.describing import describe_notices
+from balcao_assignment.queries import sql
+from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import word_of
+from balcao_runtime.db.pool import Database
+from balcao_runtime.errors import Conflict, no_such
+from balcao_runtime.events.log import append
+from balcao_runtime.paging import Page, id_key
+
+
+class NoticeHandlers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def ListNotices(self, request: pb.ListNoticesRequest, caller: Caller) -> pb.ListNoticesResponse:
+        page = Page(request, id=id_key)
+        reader = {"organization_id": caller.organization_id, "user_id": caller.id}
+        status = word_of(request, "status") or "open"
+        async with self._db.transaction(caller) as tx:
+            rows, token = page.cut(await sql.notice_page(tx, **reader, status=status, **page.arguments))
+            return pb.ListNoticesResponse(notices=await describe_notices(tx, caller, rows), next_page_token=token)
+
+    async def ResolveNotice(self, request: pb.ResolveNoticeRequest, caller: Caller) -> pb.ResolveNoticeResponse:
+        return pb.ResolveNoticeResponse(notice=await self._set_status(caller, request.id, "resolved", "resolved"))
+
+    async def ReopenNotice(self, request: pb.ReopenNoticeRequest, caller: Caller) -> pb.ReopenNoticeResponse:
+        try:
+            return pb.ReopenNoticeResponse(notice=await self._set_status(caller, request.id, "open", "reopened"))
+        except asyncpg.UniqueViolationError:
+            raise Conflict("Another notice about this is already open.") from None
+
+    async def _set_status(self, caller: Caller, notice_id: str, status: str, what: str) -> pb.Notice:
+        which = {"organization_id": caller.organization_id, "id": notice_id}
+        async with self._db.transaction(caller) as tx:
+            if row := await sql.notice_set_status(tx, **which, status=status):
+                await append(tx, [facts.notice_changed(caller.organization_id, notice_id, row["kind"], what)])
+            elif not (row := await sql.notice_get(tx, **which)):
+                raise no_such("notice")
+            (notice,) = await describe_notices(tx, caller, [row])
+        return notice

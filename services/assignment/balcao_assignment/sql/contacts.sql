@@ -1,0 +1,51 @@
+-- name: contact_families
+-- Ingest points every merged contact straight at its survivor, so there are no chains.
+SELECT t.organization_id, family.id, survivor.id AS survivor_id, survivor.is_blocked
+FROM unnest(:organization_ids::uuid[], :ids::uuid[]) AS t (organization_id, id)
+CROSS JOIN LATERAL (
+    SELECT coalesce(merged_into, id) AS id FROM ingest.published_contacts
+    WHERE organization_id = t.organization_id AND id = t.id LIMIT 1
+) pointer
+CROSS JOIN LATERAL (
+    SELECT id, is_blocked FROM ingest.published_contacts WHERE organization_id = t.organization_id AND id = pointer.id LIMIT 1
+) survivor
+CROSS JOIN LATERAL (
+    SELECT survivor.id
+    UNION ALL
+    SELECT id FROM ingest.published_contacts WHERE organization_id = t.organization_id AND merged_into = survivor.id
+) family;
+
+-- name: conversation_absorb!
+-- Those that the other had absorbed are pointed here too, so that `merged_into` never forms a chain.
+WITH other AS (
+    SELECT * FROM assignment.conversations WHERE organization_id = :organization_id AND id = :other_id
+), archived AS (
+    UPDATE assignment.conversations SET status = 'archived', merged_into = :id, unread_count_for_assignee = 0
+    WHERE organization_id = :organization_id AND id = :other_id
+), earlier AS (
+    UPDATE assignment.conversations SET merged_into = :id
+    WHERE organization_id = :organization_id AND contact_id = (SELECT contact_id FROM other) AND NOT is_current
+      AND merged_into = :other_id
+)
+UPDATE assignment.conversations c
+SET unread_count_for_assignee = c.unread_count_for_assignee + other.unread_count_for_assignee,
+    last_inbound_at           = greatest(c.last_inbound_at, other.last_inbound_at),
+    last_message_at           = greatest(c.last_message_at, other.last_message_at)
+FROM other
+WHERE c.organization_id = :organization_id AND c.id = :id;
+
+-- name: conversations_change_contact!
+-- In two halves, because current and past conversations have an index each.
+WITH t (organization_id, from_id, to_id) AS (
+    SELECT * FROM unnest(:organization_ids::uuid[], :from_ids::uuid[], :to_ids::uuid[])
+), past AS (
+    UPDATE assignment.conversations c SET contact_id = t.to_id FROM t
+    WHERE (c.organization_id, c.contact_id) = (t.organization_id, t.from_id) AND NOT c.is_current
+)
+UPDATE assignment.conversations c SET contact_id = t.to_id FROM t
+WHERE (c.organization_id, c.contact_id) = (t.organization_id, t.from_id) AND c.is_current;
+
+-- name: conversations_flag!
+UPDATE assignment.conversations c SET is_blocked = t.is_blocked
+FROM unnest(:organization_ids::uuid[], :ids::uuid[], :flags::boolean[]) AS t (organization_id, id, is_blocked)
+WHERE (c.organization_id, c.id) = (t.organization_id, t.id);

@@ -1,0 +1,50 @@
+-- name: notices_insert
+-- Returns those that are new: a problem that already has an open notice gets no second one.
+INSERT INTO assignment.notices (organization_id, id, kind, audience, subject_id, recipient_user_id)
+SELECT * FROM unnest(
+    :organization_id::uuid[], :id::uuid[], :kind::text[], :audience::text[], :subject_id::uuid[], :recipient_user_id::uuid[]
+)
+ON CONFLICT DO NOTHING
+RETURNING organization_id, id, kind;
+
+-- name: notice_page
+-- The halves only pick an index each. The policy decides who reads what.
+(
+    SELECT * FROM assignment.notices
+    WHERE organization_id = :organization_id AND recipient_user_id IS NULL AND status = :status
+      AND (:after_id::uuid IS NULL OR id < :after_id)
+    ORDER BY id DESC LIMIT :limit
+) UNION ALL (
+    SELECT * FROM assignment.notices
+    WHERE organization_id = :organization_id AND recipient_user_id = :user_id AND status = :status
+      AND (:after_id::uuid IS NULL OR id < :after_id)
+    ORDER BY id DESC LIMIT :limit
+)
+ORDER BY id DESC LIMIT :limit;
+
+-- name: notice_get^
+SELECT * FROM assignment.notices WHERE organization_id = :organization_id AND id = :id;
+
+-- name: notice_set_status^
+-- No row when it already has that status.
+UPDATE assignment.notices SET resolved_at = CASE WHEN :status::text = 'resolved' THEN now() END
+WHERE organization_id = :organization_id AND id = :id AND status <> :status
+RETURNING *;
+
+-- name: notice_channels
+SELECT id AS subject_id, id AS channel_id, name AS channel_name, is_connected FROM ingest.channel_summaries()
+WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[]);
+
+-- name: notice_conversations
+-- After a merge, the conversation that has the messages now.
+SELECT named.id AS subject_id, c.id AS conversation_id, c.channel_id, contact.name AS contact_name,
+       contact.phone AS contact_phone
+FROM assignment.conversations named
+CROSS JOIN LATERAL (
+    SELECT id, channel_id, contact_id FROM assignment.conversations
+    WHERE organization_id = named.organization_id AND id = coalesce(named.merged_into, named.id) LIMIT 1
+) c
+LEFT JOIN LATERAL (
+    SELECT name, phone FROM ingest.published_contacts WHERE organization_id = named.organization_id AND id = c.contact_id LIMIT 1
+) contact ON true
+WHERE named.organization_id = :organization_id AND named.id = ANY (:ids::uuid[]);
