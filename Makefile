@@ -24,6 +24,7 @@ check: $(DEV_READY) ## Check style, types, imports and contracts
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check-providers
 	$(WITH_VENV) scripts/protos --check
 
 format: $(DEV_READY) ## Sort imports and format the Python code

@@ -1,12 +1,13 @@
 """The registry: the only place outside a provider's own module that knows its name."""
 
-from yarl import URL
-
+from balcao_ingest.providers.evolution import Evolution
 from balcao_ingest.providers.interface import Provider
+from balcao_ingest.providers.meta import Meta
 from balcao_ingest.providers.waha import Waha
+from balcao_ingest.providers.zernio import Zernio
 
-PROVIDERS: dict[str, Provider] = {"waha": Waha()}
+PROVIDERS: dict[str, Provider] = {"waha": Waha(), "meta": Meta(), "zernio": Zernio(), "evolution": Evolution()}
 
 
 def official_hosts() -> list[str]:
-    return [str(URL(provider.official_url).host) for provider in PROVIDERS.values() if provider.official_url]
+    return [host for provider in PROVIDERS.values() for host in provider.official_hosts]

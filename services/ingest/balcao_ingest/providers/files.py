@@ -1,15 +1,17 @@
 """Files on their way to and from a provider, never held whole."""
 
 import base64
+import contextlib
 import secrets
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 import orjson
+from yarl import URL
 
 from balcao_ingest.providers.contents import mime_type_of
 from balcao_ingest.providers.facts import MediaKind
-from balcao_ingest.providers.http import NoAnswer, Stream, Upload
-from balcao_ingest.providers.interface import Download, File, MediaGone
+from balcao_ingest.providers.http import Http, NoAnswer, Stream, Upload, bearer
+from balcao_ingest.providers.interface import Account, Download, File, MediaGone
 
 # Stands in a JSON request where the file goes. Random, so that no caption can hold it.
 FILE_HERE = secrets.token_hex(16)
@@ -83,3 +85,18 @@ def require_media(status: int) -> None:
 def download_of(stream: Stream) -> Download:
     require_media(stream.status)
     return Download(mime_type_of(stream.mime_type), stream.chunks)
+
+
+@contextlib.asynccontextmanager
+async def download_link(http: Http, account: Account, link: str, official: Sequence[str]) -> AsyncIterator[Download]:
+    """Follow a link that the provider gave, with the bearer key, and so only to the provider itself."""
+    try:
+        url, base = URL(link), URL(account.base_url)
+        origin = (url.scheme, url.raw_host, url.port)
+    except ValueError:
+        raise MediaGone("the link is not a URL") from None
+    if origin not in ((base.scheme, base.raw_host, base.port), *(("https", host, 443) for host in official)):
+        raise MediaGone("the link leads away from the provider")
+    bare = str(url.with_query(None).with_fragment(None))
+    async with http.stream("GET", bare, bearer(account.api_key), query=url.query) as stream:
+        yield download_of(stream)

@@ -62,7 +62,7 @@ _WEBJS_SIGNALS = (
 
 def parse(envelope: Any) -> list[Item]:
     read = _READERS.get(id_at(envelope, "event"))
-    return items_of(optional_id_at(envelope, "session"), read, envelope) if read else []
+    return items_of(id_at(envelope, "session"), read, envelope) if read else []
 
 
 def _is_ignored(payload: Any) -> bool:

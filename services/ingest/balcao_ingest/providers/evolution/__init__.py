@@ -1,0 +1,31 @@
+"""Evolution API v2, in its Baileys mode."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+from balcao_ingest.providers.evolution import calls, proof, webhooks
+from balcao_ingest.providers.facts import Item
+from balcao_ingest.providers.http import Http
+from balcao_ingest.providers.interface import Account, Download, Outcome, Outgoing, Provider
+
+
+class Evolution(Provider):
+    text_limit = 65000
+    messages_per_minute = 600
+    burst = 20
+
+    def verify(self, account: Account, headers: Mapping[str, str], body: bytes) -> bool:
+        return proof.verify(account.webhook_secret, headers)
+
+    def redact(self, body: bytes) -> bytes:
+        return proof.without_api_key(body)
+
+    def parse(self, payload: Any) -> Iterable[Item]:
+        return webhooks.parse(payload)
+
+    async def send(self, http: Http, account: Account, message: Outgoing) -> Outcome:
+        return await calls.send(http, account, message)
+
+    def fetch_media(self, http: Http, account: Account, source: str) -> AbstractAsyncContextManager[Download]:
+        return calls.fetch_media(http, account, source)

@@ -1,0 +1,121 @@
+"""Calling Evolution."""
+
+import base64
+import binascii
+import contextlib
+import re
+from collections.abc import AsyncGenerator, AsyncIterator
+
+from balcao_ingest.providers import files
+from balcao_ingest.providers.contents import mime_type_of
+from balcao_ingest.providers.http import Answer, Http, NoAnswer, segment
+from balcao_ingest.providers.interface import (
+    UNKNOWN,
+    Accepted,
+    Account,
+    Download,
+    MediaGone,
+    Outcome,
+    Outgoing,
+    Refused,
+    TryLater,
+)
+from balcao_ingest.providers.reading import dig, identities_of, list_at, optional_id_at
+
+# A file comes as base64 inside JSON. These bound what precedes it, and the file itself.
+MAX_HEAD_BYTES = 1 << 20
+MAX_FILE_BYTES = 256 << 20
+_FILE_BEGINS = re.compile(rb'[{,]\s*"base64"\s*:\s*"')
+_MIME_TYPE = re.compile(rb'[{,]\s*"mimetype"\s*:\s*"([^"]{1,200})"')
+
+
+def _url(account: Account, call: str) -> str:
+    return f"{account.base_url}/{call}/{segment(account.key)}"
+
+
+async def send(http: Http, account: Account, message: Outgoing) -> Outcome:
+    recipient = message.recipient
+    if message.template:
+        return Refused("template_unavailable")
+    number = recipient.address or recipient.phone or (recipient.lid and f"{recipient.lid}@lid")
+    if not number:
+        return Refused("no_address")
+    call, payload = _request(number, message)
+    answer = await http.post(_url(account, f"message/{call}"), {"apikey": account.api_key}, payload)
+    if not answer.ok:
+        return _failure(answer)
+    key = dig(answer.json(), "key")
+    sent, chat = optional_id_at(key, "id"), optional_id_at(key, "remoteJid")
+    # Evolution finds the right spelling of a bare number.
+    return Accepted(sent, chat if not recipient.address and any(identities_of(chat)) else None) if sent else UNKNOWN
+
+
+def _request(number: str, message: Outgoing) -> tuple[str, object]:
+    request: dict[str, object] = {"number": number}
+    if quote := message.quote:
+        chat = number if "@" in number else f"{number}@s.whatsapp.net"
+        request["quoted"] = {"key": {"id": quote.external_id, "remoteJid": chat, "fromMe": quote.by_business}}
+    if (file := message.file) is None:
+        return "sendText", request | {"text": message.body}
+    kind = files.carried_as(file, message.body)
+    if kind == "audio":
+        return "sendWhatsAppAudio", files.json_upload(request | {"audio": files.FILE_HERE}, file)
+    request |= {
+        "mediatype": kind if kind in ("image", "video") else "document",
+        "mimetype": file.mime_type,
+        "fileName": file.filename or "file",
+        "caption": message.body,
+        "media": files.FILE_HERE,
+    }
+    return "sendMedia", files.json_upload(request, file)
+
+
+def _failure(answer: Answer) -> TryLater | Refused:
+    if answer.status in (401, 403):
+        return Refused("channel_unauthorized")
+    if answer.status == 429:
+        return TryLater()
+    if answer.status == 400:
+        # Any exception during a send becomes a 400, even after the message left.
+        absent = any(dig(entry, "exists") is False for entry in list_at(answer.json(), "response", "message"))
+        return Refused("not_on_whatsapp") if absent else UNKNOWN
+    return Refused("rejected") if 300 <= answer.status < 500 and answer.status != 408 else UNKNOWN
+
+
+@contextlib.asynccontextmanager
+async def fetch_media(http: Http, account: Account, source: str) -> AsyncIterator[Download]:
+    url, request = _url(account, "chat/getBase64FromMediaMessage"), {"message": {"key": {"id": source}}}
+    async with http.stream("POST", url, {"apikey": account.api_key}, payload=request) as stream:
+        files.require_media(stream.status)
+        head = b""
+        while not (begins := _FILE_BEGINS.search(head)):
+            chunk = await anext(stream.chunks, None)
+            if chunk is None or len(head) > MAX_HEAD_BYTES:
+                raise MediaGone("the answer holds no file")
+            head += chunk
+        named = _MIME_TYPE.search(head)
+        mime_type = mime_type_of(named[1].decode(errors="replace")) if named else None
+        async with contextlib.aclosing(_decoded(head[begins.end() :], stream.chunks)) as chunks:
+            yield Download(mime_type, chunks)
+
+
+async def _decoded(pending: bytes, rest: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
+    """Decode base64 as it arrives, up to the quote that ends it."""
+    size = 0
+    while True:
+        pending, ended, _ = pending.replace(b"\\/", b"/").partition(b'"')
+        ready = len(pending) if ended else len(pending.removesuffix(b"\\")) // 4 * 4
+        try:
+            decoded = base64.b64decode(pending[:ready], validate=True)
+        except binascii.Error:
+            raise MediaGone("the file is not base64") from None
+        size += len(decoded)
+        if size > MAX_FILE_BYTES:
+            raise MediaGone("the file is too large")
+        if decoded:
+            yield decoded
+        if ended:
+            return
+        if (chunk := await anext(rest, None)) is None:
+            raise NoAnswer("the answer ended inside the file")
+        pending = pending[ready:] + chunk

@@ -1,0 +1,116 @@
+"""Reading Evolution's webhooks. Their `date_time` is local time with a false `Z`, and is never used."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from balcao_ingest.providers import baileys, contents
+from balcao_ingest.providers.facts import Ack, Amendment, Customer, Fact, Health, Item, Message, Origin, Receipt
+from balcao_ingest.providers.reading import (
+    Malformed,
+    dig,
+    flag_at,
+    id_at,
+    identities_of,
+    is_customer_chat,
+    items_of,
+    moment,
+    name_at,
+    text_at,
+)
+
+_MAX_ITEMS = 1000
+# In the order of Baileys's numbers, which some versions send in place of the names.
+_LADDER = ("ERROR", "PENDING", "SERVER_ACK", "DELIVERY_ACK", "READ", "PLAYED")
+_ACKS = {key: Ack(number - 1) for number, name in enumerate(_LADDER) for key in (name, str(number))}
+
+
+def parse(envelope: Any) -> list[Item]:
+    read = _READERS.get(id_at(envelope, "event"))
+    if read is None:
+        return []
+    instance, data = id_at(envelope, "instance"), dig(envelope, "data")
+    batch = data if isinstance(data, list) else [data]
+    if len(batch) > _MAX_ITEMS:
+        raise Malformed(f"data holds more than {_MAX_ITEMS} items")
+    return [item for data in batch if not _is_ignored(data) for item in items_of(instance, read, data)]
+
+
+def _is_ignored(data: Any) -> bool:
+    return not is_customer_chat(text_at(data, "key", "remoteJid") or text_at(data, "remoteJid") or "")
+
+
+def _message(data: Any, *, through_api: bool) -> Message | Amendment | None:
+    origin: Origin = "api" if through_api else "phone" if dig(data, "key", "fromMe") is True else "customer"
+    message = baileys.unwrapped(dig(data, "message"))
+    if dig(message, "reactionMessage"):
+        target = id_at(message, "reactionMessage", "key", "id")
+        emoji = contents.emoji_at(message, "reactionMessage", "text")
+        return Amendment(target, "reaction", origin != "customer", emoji, _sent_at(data))
+    if baileys.is_signal(message):
+        return None
+    external_id = id_at(data, "key", "id")
+    return Message(
+        external_id=external_id,
+        origin=origin,
+        customer=_customer(data, origin),
+        content=baileys.content_of(message, external_id),
+        sent_at=_sent_at(data),
+        quoted_external_id=baileys.quoted_id(data, message),
+    )
+
+
+def _sent_at(data: Any) -> datetime | None:
+    # Baileys can give a 64-bit number as its two halves.
+    return moment(dig(data, "messageTimestamp", "low") or dig(data, "messageTimestamp"))
+
+
+def _customer(data: Any, origin: Origin) -> Customer:
+    chat = text_at(data, "key", "remoteJid")
+    if not any(identities_of(chat)):
+        if origin == "api":
+            return Customer(None)
+        raise Malformed("key.remoteJid is not a person's id")
+    phone, lid = identities_of(chat, text_at(data, "key", "remoteJidAlt"))
+    address = f"{lid}@lid" if str(chat).endswith("@lid") else f"{phone}@s.whatsapp.net"
+    return Customer(address, phone, lid, name=name_at(data, "pushName") if origin == "customer" else None)
+
+
+def _ack(data: Any) -> Receipt | None:
+    status = dig(data, "status")
+    # An ack that is not from us says that the business read the customer's message.
+    if dig(data, "fromMe") is False or status in ("DELETED", "EDITED"):
+        return None
+    if str(status) not in _ACKS:
+        raise Malformed("status is not a known one")
+    return Receipt(id_at(data, "keyId"), _ACKS[str(status)])
+
+
+def _edit(data: Any) -> Amendment | None:
+    if not (edited := dig(data, "editedMessage")):
+        return None
+    target = id_at(data, "key", "id")
+    # This key is as its author saw it, so `fromMe` is true whoever that was.
+    return Amendment(target, "edit", None, baileys.content_of(edited, target).body)
+
+
+def _deletion(data: Any) -> Amendment:
+    # After a deletion through the API, the outer `id` is Evolution's own.
+    key = dig(data, "key") or data
+    return Amendment(id_at(key, "id"), "deletion", flag_at(key, "fromMe"))
+
+
+def _connection(data: Any) -> Health:
+    state = id_at(data, "state")
+    return Health(state == "open", state)
+
+
+_READERS: dict[str, Callable[[Any], Fact | None]] = {
+    "messages.upsert": partial(_message, through_api=False),
+    "send.message": partial(_message, through_api=True),
+    "messages.update": _ack,
+    "messages.edited": _edit,
+    "messages.delete": _deletion,
+    "connection.update": _connection,
+}

@@ -1,0 +1,176 @@
+"""Reading Meta's webhooks, in which every level is a list."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from balcao_ingest.providers import contents
+from balcao_ingest.providers.cloud_errors import receipt_error
+from balcao_ingest.providers.facts import (
+    Ack,
+    Amendment,
+    Content,
+    Customer,
+    Health,
+    Item,
+    Message,
+    Receipt,
+    Unreadable,
+)
+from balcao_ingest.providers.reading import (
+    Malformed,
+    body_at,
+    bsuid_among,
+    dig,
+    id_at,
+    items_of,
+    list_at,
+    moment,
+    name_at,
+    optional_id_at,
+    phone_among,
+    text_at,
+)
+
+# Meta sends up to 1,000.
+MAX_ITEMS = 5000
+
+_ACKS = {"sent": Ack.SENT, "delivered": Ack.DELIVERED, "read": Ack.READ, "played": Ack.PLAYED, "failed": Ack.ERROR}
+_IS_CONNECTED_AFTER = {
+    "ACCOUNT_RESTRICTION": False,
+    "ACCOUNT_OFFBOARDED": False,
+    "ACCOUNT_DELETED": False,
+    "DISABLED_UPDATE": False,
+    "PARTNER_REMOVED": False,
+    "ACCOUNT_RECONNECTED": True,
+    "PARTNER_ADDED": True,
+}
+
+
+def parse(payload: Any) -> list[Item]:
+    if id_at(payload, "object") != "whatsapp_business_account":
+        return []
+    if not isinstance(dig(payload, "entry"), list):
+        raise Malformed("entry is not a list")
+    items = list(islice((item for entry in payload["entry"] for item in _entry(entry)), MAX_ITEMS + 1))
+    if len(items) > MAX_ITEMS:
+        items[-1] = Item(None, Unreadable(f"entry holds more than {MAX_ITEMS} items"))
+    return items
+
+
+def _entry(entry: Any) -> Iterator[Item]:
+    account_id = optional_id_at(entry, "id")
+    if not isinstance(dig(entry, "changes"), list):
+        yield Item(None, Unreadable("changes is not a list"), account_id)
+    for change in list_at(entry, "changes"):
+        field, value = text_at(change, "field"), dig(change, "value")
+        if field is None:
+            yield Item(None, Unreadable("field is missing or is not text"), account_id)
+        elif field == "account_update":
+            yield from items_of(None, _account_update, entry, value, account_id=account_id)
+        elif field in ("messages", "smb_message_echoes"):
+            yield from _change(value, account_id)
+
+
+def _change(value: Any, account_id: str | None) -> Iterator[Item]:
+    number = optional_id_at(value, "metadata", "phone_number_id")
+    if number is None:
+        yield Item(None, Unreadable("metadata.phone_number_id is missing or is not an id"), account_id)
+        return
+    for key in ("messages", "message_echoes", "statuses"):
+        if not isinstance(dig(value, key), list | None):
+            yield Item(number, Unreadable(f"{key} is not a list"), account_id)
+    profiles = {
+        identity: profile
+        for profile in list_at(value, "contacts")
+        for key in ("wa_id", "user_id")
+        if (identity := text_at(profile, key))
+    }
+    for key, is_echo in (("messages", False), ("message_echoes", True)):
+        for message in list_at(value, key):
+            yield from items_of(number, _message, message, profiles, is_echo, account_id=account_id)
+    for status in list_at(value, "statuses"):
+        yield from items_of(number, _status, status, account_id=account_id)
+
+
+def _message(message: Any, profiles: dict[str, Any], is_echo: bool) -> Message | Amendment | None:
+    kind, at = dig(message, "type"), moment(dig(message, "timestamp"))
+    # Nobody wrote a system message, so it must not open a conversation or the 24-hour window.
+    if dig(message, "group_id") or kind == "system":
+        return None
+    if kind == "reaction":
+        emoji = contents.emoji_at(message, "reaction", "emoji")
+        return Amendment(id_at(message, "reaction", "message_id"), "reaction", is_echo, emoji, at)
+    if kind == "revoke":
+        return Amendment(id_at(message, "revoke", "original_message_id"), "deletion", is_echo, "", at)
+    if kind == "edit":
+        edited = dig(message, "edit", "message")
+        part = dig(edited, text_at(edited, "type") or "text")
+        if not isinstance(part, dict):
+            raise Malformed("edit.message has no content")
+        body = body_at(part, "body") or body_at(part, "caption")
+        return Amendment(id_at(message, "edit", "original_message_id"), "edit", is_echo, body, at)
+    return Message(
+        external_id=id_at(message, "id"),
+        origin="phone" if is_echo else "customer",
+        customer=_customer(message, profiles, "to" if is_echo else "from"),
+        content=_content(message),
+        sent_at=at,
+        quoted_external_id=optional_id_at(message, "context", "id"),
+    )
+
+
+def _customer(message: Any, profiles: dict[str, Any], side: str) -> Customer:
+    party, user_id = text_at(message, side), text_at(message, f"{side}_user_id")
+    profile = profiles.get(party or "") or profiles.get(user_id or "")
+    phone = phone_among(party, text_at(profile, "wa_id"))
+    bsuid = bsuid_among(user_id, party, text_at(profile, "user_id"))
+    if not (phone or bsuid):
+        raise Malformed(f"neither {side} nor {side}_user_id is a person's id")
+    name = name_at(profile, "profile", "name") or name_at(profile, "profile", "username")
+    return Customer(phone or bsuid, phone=phone, bsuid=bsuid, name=name)
+
+
+def _content(message: Any) -> Content:
+    kind = text_at(message, "type") or ""
+    part = dig(message, kind)
+    match kind:
+        case "text":
+            return contents.text(body_at(part, "body"))
+        case "image" | "audio" | "video" | "document" | "sticker":
+            source, mime_type = optional_id_at(part, "id"), text_at(part, "mime_type")
+            return contents.media(kind, body_at(part, "caption"), source, mime_type, name_at(part, "filename"))
+        case "location":
+            return contents.location(part)
+        case "contacts":
+            return contents.structured_cards(list_at(message, kind))
+        case "button":
+            return contents.button(body_at(part, "text"), optional_id_at(part, "payload"))
+        case "interactive":
+            reply = dig(part, "button_reply") or dig(part, "list_reply")
+            return contents.button(body_at(reply, "title"), optional_id_at(reply, "id"))
+    return contents.UNSUPPORTED
+
+
+def _status(status: Any) -> Receipt | None:
+    ack = _ACKS.get(id_at(status, "status"))
+    if ack is None or dig(status, "recipient_type") == "group":
+        return None
+    error = next(iter(list_at(status, "errors")), None)
+    return Receipt(
+        external_id=id_at(status, "id"),
+        ack=ack,
+        occurred_at=moment(dig(status, "timestamp")),
+        reference=optional_id_at(status, "biz_opaque_callback_data"),
+        error_code=receipt_error(dig(error, "code")) if ack is Ack.ERROR else None,
+    )
+
+
+def _account_update(entry: Any, value: Any) -> Health | None:
+    event = id_at(value, "event")
+    ban = dig(value, "ban_info", "waba_ban_state")
+    if event not in _IS_CONNECTED_AFTER or ban == "SCHEDULE_FOR_DISABLE":
+        return None
+    # Without its account, the event would seem to be about every number.
+    id_at(entry, "id")
+    return Health(_IS_CONNECTED_AFTER[event] or ban == "REINSTATE", event, moment(dig(entry, "time")))

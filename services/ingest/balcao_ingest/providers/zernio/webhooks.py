@@ -1,0 +1,191 @@
+"""Reading Zernio's webhooks, which also carry its user's other platforms."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from balcao_ingest.providers import contents
+from balcao_ingest.providers.cloud_errors import receipt_error
+from balcao_ingest.providers.facts import (
+    Ack,
+    Amendment,
+    Content,
+    Customer,
+    Fact,
+    Health,
+    Item,
+    MediaKind,
+    Message,
+    Origin,
+    Receipt,
+)
+from balcao_ingest.providers.reading import (
+    Malformed,
+    body_at,
+    bsuid_among,
+    dig,
+    id_at,
+    is_customer_chat,
+    items_of,
+    list_at,
+    moment,
+    name_at,
+    optional_id_at,
+    phone_among,
+    text_at,
+)
+
+_ACKS = {"message.delivered": Ack.DELIVERED, "message.read": Ack.READ, "message.failed": Ack.ERROR}
+_IS_CONNECTED_AFTER = {
+    "account.connected": True,
+    "account.disconnected": False,
+    "whatsapp.number.reactivated": True,
+    "whatsapp.number.suspended": False,
+    "whatsapp.number.released": False,
+}
+_KINDS: dict[str, MediaKind] = {
+    "image": "image",
+    "audio": "audio",
+    "video": "video",
+    "sticker": "sticker",
+    "file": "document",
+    "document": "document",
+}
+_MEDIA_ID = re.compile(r"/v1/whatsapp/media/([\w-]{1,200})(?:\?|$)", re.ASCII)
+_MAX_URL_LENGTH = 2000
+
+
+def parse(envelope: Any) -> list[Item]:
+    event = id_at(envelope, "event")
+    if event not in _READERS or _is_ignored(envelope):
+        return []
+    key = optional_id_at(envelope, "account", "id") or optional_id_at(envelope, "account", "accountId")
+    if key is None:
+        # An event about a number may name no account, and must not be taken as about all of them.
+        if event.startswith("whatsapp.number."):
+            return []
+        raise Malformed("account.id is missing or is not an id")
+    return items_of(key, _READERS[event], envelope)
+
+
+def _is_ignored(envelope: Any) -> bool:
+    platforms = (text_at(envelope, holder, "platform") for holder in ("account", "message", "reaction"))
+    return (
+        any(platform not in (None, "whatsapp") for platform in platforms)
+        # A sample that somebody asked Zernio for.
+        or dig(envelope, "test") is True
+        or dig(envelope, "conversation", "isGroup") is True
+        or not is_customer_chat(text_at(envelope, "conversation", "platformConversationId") or "")
+    )
+
+
+def _wamid(envelope: Any) -> str:
+    return id_at(envelope, "message", "platformMessageId")
+
+
+def _received(envelope: Any) -> Message:
+    return _message(envelope, "customer")
+
+
+def _sent(envelope: Any) -> Message | Receipt:
+    source = dig(envelope, "message", "source")
+    if source == "cloud_api":
+        return Receipt(_wamid(envelope), Ack.SENT, moment(dig(envelope, "message", "sentAt")))
+    return _message(envelope, "phone" if source == "whatsapp_business_app" else "unsure")
+
+
+def _message(envelope: Any, origin: Origin) -> Message:
+    return Message(
+        external_id=_wamid(envelope),
+        origin=origin,
+        customer=_customer(envelope, origin),
+        content=_content(dig(envelope, "message"), dig(envelope, "metadata")),
+        sent_at=moment(dig(envelope, "message", "sentAt")),
+        quoted_external_id=optional_id_at(envelope, "metadata", "quotedMessageId"),
+    )
+
+
+def _customer(envelope: Any, origin: Origin) -> Customer:
+    # On the business's own messages, the sender is the business.
+    sender = dig(envelope, "message", "sender") if origin == "customer" else None
+    conversation = dig(envelope, "conversation")
+    ids = (
+        *(text_at(sender, key) for key in ("phoneNumber", "businessScopedUserId", "id")),
+        text_at(conversation, "participantId") or text_at(conversation, "platformConversationId"),
+    )
+    phone, bsuid = phone_among(*ids), bsuid_among(*ids)
+    if not (phone or bsuid):
+        raise Malformed("neither message.sender nor conversation.participantId names a person")
+    address = optional_id_at(conversation, "id") or id_at(envelope, "message", "conversationId")
+    name = name_at(sender, "name") or name_at(conversation, "participantName")
+    return Customer(address, phone=phone, bsuid=bsuid, name=name)
+
+
+def _content(message: Any, extras: Any) -> Content:
+    body = body_at(message, "text")
+    attachment = next(iter(list_at(message, "attachments")), None)
+    details, attached = dig(attachment, "payload"), text_at(attachment, "type") or ""
+    if dig(extras, "unsupported"):
+        return contents.UNSUPPORTED
+    if place := dig(extras, "location") or (attached == "location" and details):
+        return contents.location(place)
+    if cards := list_at(extras, "contacts"):
+        return contents.structured_cards(cards)
+    if tapped := optional_id_at(extras, "interactiveId") or optional_id_at(extras, "buttonPayload"):
+        return contents.button(body, tapped)
+    if kind := _KINDS.get(attached):
+        mime_type = text_at(details, "mimeType") or text_at(details, "mime_type")
+        return contents.media(kind, body, _source(attachment), mime_type, name_at(details, "filename"))
+    return Content("unsupported", body) if attachment else contents.text(body)
+
+
+def _source(attachment: Any) -> str | None:
+    """The media id where there is one, so that the file is asked of the channel's own address."""
+    url = text_at(attachment, "url") or ""
+    if match := _MEDIA_ID.search(url):
+        return match[1]
+    return optional_id_at(attachment, "payload", "id") or (url if 0 < len(url) <= _MAX_URL_LENGTH else None)
+
+
+def _status(envelope: Any) -> Receipt:
+    ack = _ACKS[envelope["event"]]
+    error_code = receipt_error(dig(envelope, "error", "code")) if ack is Ack.ERROR else None
+    return Receipt(_wamid(envelope), ack, moment(dig(envelope, "statusAt")), error_code=error_code)
+
+
+def _reaction(envelope: Any) -> Amendment:
+    reaction = dig(envelope, "reaction")
+    emoji = "" if dig(reaction, "action") == "removed" else contents.emoji_at(reaction, "emoji")
+    sender = phone_among(text_at(reaction, "sender", "id"))
+    by_business = sender is not None and sender == phone_among(text_at(envelope, "account", "username"))
+    target = id_at(envelope, "reaction", "platformMessageId")
+    return Amendment(target, "reaction", by_business, emoji, moment(dig(reaction, "reactedAt")))
+
+
+def _by_business(envelope: Any) -> bool | None:
+    return {"incoming": False, "outgoing": True}.get(text_at(envelope, "message", "direction") or "")
+
+
+def _edit(envelope: Any) -> Amendment:
+    at = moment(dig(envelope, "editedAt") or dig(envelope, "timestamp"))
+    return Amendment(_wamid(envelope), "edit", _by_business(envelope), body_at(envelope, "message", "text"), at)
+
+
+def _deletion(envelope: Any) -> Amendment:
+    at = moment(dig(envelope, "deletedAt") or dig(envelope, "timestamp"))
+    return Amendment(_wamid(envelope), "deletion", _by_business(envelope), "", at)
+
+
+def _health(envelope: Any) -> Health:
+    return Health(_IS_CONNECTED_AFTER[envelope["event"]], envelope["event"], moment(dig(envelope, "timestamp")))
+
+
+_READERS: dict[str, Callable[[Any], Fact | None]] = {
+    "message.received": _received,
+    "message.sent": _sent,
+    "message.edited": _edit,
+    "message.deleted": _deletion,
+    "reaction.received": _reaction,
+    **dict.fromkeys(_ACKS, _status),
+    **dict.fromkeys(_IS_CONNECTED_AFTER, _health),
+}
