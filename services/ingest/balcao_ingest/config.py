@@ -1,12 +1,22 @@
-from pydantic import Field
+from typing import Annotated
 
+import phonenumbers
+from pydantic import AfterValidator, Field
+
+from balcao_ingest.media.store import MediaSettings
 from balcao_ingest.providers import official_hosts
 from balcao_runtime.settings import Count, HostPort, Keys, Seconds, ServiceSettings, Words
 
 _DAY = 86400
 
 
-class IngestSettings(ServiceSettings):
+def _known_region(region: str) -> str:
+    if region.upper() not in phonenumbers.SUPPORTED_REGIONS:
+        raise ValueError("must be a country's two-letter code, such as BR")
+    return region.upper()
+
+
+class IngestSettings(ServiceSettings, MediaSettings):
     assignment_address: HostPort
     encryption_keys: Keys
     # An organization's admin picks a channel's URL, so the operator says which hosts may be called.
@@ -16,6 +26,11 @@ class IngestSettings(ServiceSettings):
     sends_per_channel: Count = 8
     send_timeout_seconds: Seconds = 300
     send_retry_seconds: Seconds = 1
+    window_seconds: Seconds = _DAY
+    split_bubble_length: Annotated[int, Field(ge=20)] = 600
+    opt_out_words: Words = Field(default=["STOP", "PARAR", "SAIR"])
+    # Where a phone that is typed without its country code is taken to be.
+    phone_region: Annotated[str, AfterValidator(_known_region)] = "BR"
     idempotency_seconds: Seconds = _DAY
     webhook_retention_seconds: Seconds = 7 * _DAY
     receipt_retention_seconds: Seconds = 30 * _DAY

@@ -1,4 +1,4 @@
-"""Keeps the tables of webhooks, receipts and idempotency keys bounded."""
+"""Keeps the tables of webhooks, receipts, waiting amendments and idempotency keys bounded."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -10,9 +10,11 @@ from balcao_runtime.ids import first_id_at
 
 async def prune(settings: IngestSettings, tx: Transaction, limit: int) -> int:
     now = datetime.now(UTC)
+    webhooks_before = now - timedelta(seconds=settings.webhook_retention_seconds)
     pruned: int = await sql.expired_prune(
         tx,
-        first_webhook_kept=first_id_at(now - timedelta(seconds=settings.webhook_retention_seconds)),
+        first_webhook_kept=first_id_at(webhooks_before),
+        webhooks_before=webhooks_before,
         receipts_before=now - timedelta(seconds=settings.receipt_retention_seconds),
         keys_before=now - timedelta(seconds=settings.idempotency_seconds),
         limit=limit,

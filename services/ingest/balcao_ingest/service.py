@@ -4,14 +4,22 @@ import contextlib
 import functools
 from collections.abc import AsyncIterator
 
+from datetime import timedelta
+
 from balcao_ingest import retention
-from balcao_ingest.channels import ChannelHandlers
+from balcao_ingest.channel_handlers import ChannelHandlers
 from balcao_ingest.config import IngestSettings
+from balcao_ingest.contacts.handlers import ContactHandlers
+from balcao_ingest.inbound.intake import Intake
 from balcao_ingest.inbound.moves import move_messages
+from balcao_ingest.inbound.stored import StoredWebhookHandlers
 from balcao_ingest.inbound.webhooks import WebhookHandlers
+from balcao_ingest.media.store import MediaStore
 from balcao_ingest.outbound.outbox import Outbox
 from balcao_ingest.outbound.replies import ReplyHandlers
 from balcao_ingest.outbound.sender import Sender
+from balcao_ingest.outbound.submission import Submission
+from balcao_ingest.outbound.templates import Templates
 from balcao_ingest.providers.http import Http
 from balcao_ingest.thread import ThreadHandlers
 from balcao_ingest.vault import Vault
@@ -23,17 +31,24 @@ from balcao_runtime.settings import load
 async def assemble(runtime: Runtime[IngestSettings]) -> AsyncIterator[Parts]:
     db, settings = runtime.db, runtime.settings
     vault = Vault(settings.encryption_keys)
+    media = MediaStore(settings, settings.encryption_keys)
+    intake = Intake(vault, settings.opt_out_words)
+    outbox = Outbox(db, vault, intake, media, settings)
+    submission = Submission(db, runtime.peers, timedelta(seconds=settings.window_seconds))
     async with Http.open(settings.provider_hosts, settings.provider_timeout_seconds) as http:
-        sender = Sender(Outbox(db, vault, settings), http, settings, runtime.listener.signal("outbox"))
+        templates = Templates(db, vault, http)
         yield Parts(
             handlers=[
-                ChannelHandlers(db, vault, settings.provider_hosts),
-                WebhookHandlers(db, vault),
+                ChannelHandlers(db, vault, templates, settings.provider_hosts),
+                ContactHandlers(db, settings.phone_region),
+                WebhookHandlers(db, vault, intake),
+                StoredWebhookHandlers(db, intake),
                 ThreadHandlers(db),
-                ReplyHandlers(db, runtime.peers),
+                ReplyHandlers(runtime, submission, templates),
             ],
             workers=[
-                sender.run,
+                Sender(outbox, http, settings, runtime.listener.signal("outbox")).run,
+                runtime.poller("echoes", outbox.release_stranded_echoes),
                 runtime.consumer("moves", move_messages),
                 runtime.pruner(functools.partial(retention.prune, settings)),
             ],

@@ -1,17 +1,20 @@
-"""Stores customers' messages. Callers hold the organization's lock."""
+"""Stores what customers wrote and what was typed on the phone. Callers hold the organization's lock."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from balcao.events.v1.events_pb2 import Event, MessageStored
-from balcao_ingest.channels import Channel
-from balcao_ingest.inbound.contacts import resolve_contacts
-from balcao_ingest.providers.facts import Incoming
+import orjson
+
+from balcao.events.v1.events_pb2 import ContactChanged, Event, MessageStored
+from balcao_ingest.contacts.resolving import resolve_contacts
+from balcao_ingest.inbound.entries import Entry
+from balcao_ingest.providers.facts import Content, Message
 from balcao_ingest.queries import sql
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import columns
-from balcao_runtime.events.log import append
+from balcao_runtime.events.log import append, event_of
 from balcao_runtime.ids import new_id
 
 
@@ -20,67 +23,123 @@ class _Thread(NamedTuple):
     contact_id: str
     channel_id: str
     conversation_id: str
-    address: str
-    last_inbound_at: datetime
+    address: str | None
+    last_inbound_at: datetime | None
 
 
-class _Row(NamedTuple):
+class Stored(NamedTuple):
     organization_id: str
     id: str
     conversation_id: str
     contact_id: str
     channel_id: str
     external_id: str
+    inbound: bool
     kind: str
     body: str
+    details: str | None
     sent_at: datetime
+    quoted_external_id: str | None
+    quote_handle: str | None
+    media_source: str | None
+    mime_type: str | None
+    filename: str | None
 
 
-def stored_fact(row: Any) -> MessageStored:
-    return MessageStored(
+def stored_event(row: Any, event_type: str) -> Event:
+    fact = MessageStored(
         message_id=row["id"],
         conversation_id=row["conversation_id"],
         channel_id=row["channel_id"],
         contact_id=row["contact_id"],
         sent_at=row["sent_at"],
+        sent_via=row["sent_via"],
     )
+    return event_of(row["organization_id"], event_type, fact)
 
 
-async def store_incoming(tx: Transaction, messages: Sequence[tuple[Channel, Incoming]], now: datetime) -> None:
-    if not messages:
-        return
-    contact_ids = await resolve_contacts(tx, [(channel.organization_id, m.customer) for channel, m in messages])
+def is_opt_out(text: str, words: Collection[str]) -> bool:
+    """The word alone, in any case. "Stop!" is one, and "don't stop" is not."""
+    return text.strip(" \t\r\n.!¡").casefold() in words
 
-    threads: dict[tuple[str, str], _Thread] = {}
-    for (channel, message), contact_id in zip(messages, contact_ids, strict=True):
-        sent_at = message.sent_at or now
-        known = threads.get((contact_id, channel.id))
-        if known is None or known.last_inbound_at <= sent_at:
-            threads[contact_id, channel.id] = _Thread(
-                channel.organization_id, contact_id, channel.id, new_id(), message.customer.address, sent_at
-            )
-    proposals = {
-        (contact_id, channel_id): conversation_id
-        for contact_id, channel_id, conversation_id in await sql.threads_upsert(
-            tx, **columns(threads.values(), *_Thread._fields)
+
+async def store_messages(
+    tx: Transaction, entries: Sequence[Entry[Message]], opt_out_words: Collection[str]
+) -> list[Stored]:
+    """Return those that are new."""
+    if not entries:
+        return []
+    contact_ids = await resolve_contacts(tx, [(e.channel.organization_id, e.fact.customer) for e in entries])
+    proposals = await _propose_conversations(tx, entries, contact_ids)
+    rows = [_row(e, key, proposals[key, e.channel.id]) for e, key in zip(entries, contact_ids, strict=True)]
+    inserted = await sql.provider_messages_insert(tx, **columns(rows, *Stored._fields))
+    new_ids = {row["id"] for row in inserted}
+    new = [row for row in rows if row.id in new_ids]
+
+    events = [stored_event(row, "message.created" if row["sent_via"] else "message.received") for row in inserted]
+    # Only new ones count, so that a repeated webhook cannot undo an attendant's unblocking.
+    if leaving := [row for row in new if row.inbound and not row.media_source and is_opt_out(row.body, opt_out_words)]:
+        blocked = await sql.contacts_block(
+            tx, organization_ids=[row.organization_id for row in leaving], ids=[row.contact_id for row in leaving]
         )
-    }
+        events += [Event(organization_id=row[0], contact_blocked=ContactChanged(contact_id=row[1])) for row in blocked]
+    await append(tx, events)
+    if any(row.media_source for row in new):
+        await sql.wake(tx, topic="media")
+    return new
 
-    rows = [
-        _Row(
-            channel.organization_id,
-            new_id(),
-            proposals[contact_id, channel.id],
+
+def _sent_at(entry: Entry[Message]) -> datetime:
+    return entry.fact.sent_at or entry.webhook.received_at
+
+
+async def _propose_conversations(
+    tx: Transaction, entries: Sequence[Entry[Message]], contact_ids: Sequence[str]
+) -> dict[tuple[str, str], str]:
+    """Bring each thread up to date, and return its conversation by contact and channel."""
+    threads = {}
+    pairs = zip(entries, contact_ids, strict=True)
+    # The customer's latest message comes last and so sets the address. The phone's open no 24-hour window.
+    for entry, contact_id in sorted(pairs, key=lambda pair: (pair[0].fact.origin == "customer", _sent_at(pair[0]))):
+        threads[contact_id, entry.channel.id] = _Thread(
+            entry.channel.organization_id,
             contact_id,
-            channel.id,
-            message.external_id,
-            message.kind,
-            message.body,
-            message.sent_at or now,
+            entry.channel.id,
+            new_id(),
+            entry.fact.customer.address,
+            _sent_at(entry) if entry.fact.origin == "customer" else None,
         )
-        for (channel, message), contact_id in zip(messages, contact_ids, strict=True)
-    ]
-    stored = await sql.inbound_insert(tx, **columns(rows, *_Row._fields))
-    await append(
-        tx, [Event(organization_id=row["organization_id"], message_received=stored_fact(row)) for row in stored]
+    rows = await sql.threads_upsert(tx, **columns(threads.values(), *_Thread._fields))
+    return {(contact_id, channel_id): conversation_id for contact_id, channel_id, conversation_id in rows}
+
+
+def _row(entry: Entry[Message], contact_id: str, conversation_id: str) -> Stored:
+    message, file = entry.fact, entry.fact.content.attachment
+    return Stored(
+        organization_id=entry.channel.organization_id,
+        id=new_id(),
+        conversation_id=conversation_id,
+        contact_id=contact_id,
+        channel_id=entry.channel.id,
+        external_id=message.external_id,
+        inbound=message.origin == "customer",
+        kind=message.content.kind,
+        body=message.content.body,
+        details=_details(message.content),
+        sent_at=_sent_at(entry),
+        quoted_external_id=message.quoted_external_id,
+        quote_handle=message.quote_handle,
+        media_source=file.source if file else None,
+        mime_type=(file.mime_type or "application/octet-stream") if file else None,
+        filename=file.filename if file else None,
     )
+
+
+def _details(content: Content) -> str | None:
+    details = {
+        "location": content.location and asdict(content.location),
+        "cards": [asdict(card) for card in content.cards],
+        "button_id": content.button_id,
+    }
+    given = {name: value for name, value in details.items() if value}
+    return orjson.dumps(given).decode() if given else None

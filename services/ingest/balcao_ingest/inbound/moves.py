@@ -13,13 +13,9 @@ async def move_messages(tx: Transaction, events: Sequence[Event]) -> None:
     await lock_organizations(tx, [event.organization_id for event in events])
     for event in events:
         move = event.conversation_superseded
-        await sql.messages_move(
-            tx,
-            organization_id=event.organization_id,
-            from_id=move.from_conversation_id,
-            to_id=move.to_conversation_id,
-            message_ids=list(move.message_ids),
-        )
+        ids = {"from_id": move.from_conversation_id, "to_id": move.to_conversation_id}
+        await sql.messages_move(tx, organization_id=event.organization_id, message_ids=list(move.message_ids), **ids)
+        await sql.proposal_withdraw(tx, organization_id=event.organization_id, **ids)
     await append(
         tx, [Event(organization_id=e.organization_id, message_moved=e.conversation_superseded) for e in events]
     )

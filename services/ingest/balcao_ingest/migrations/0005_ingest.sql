@@ -246,6 +246,10 @@ BEGIN
     FROM ingest.outbox o GROUP BY 1, 2;
 END $$;
 
+CREATE FUNCTION ingest.organizations_holding_echoes() RETURNS uuid[]
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN ARRAY(SELECT DISTINCT organization_id FROM ingest.held_echoes);
+
 -- What every member may know of the channels.
 CREATE FUNCTION ingest.channel_summaries()
 RETURNS TABLE (organization_id uuid, id uuid, name text, provider text, is_connected boolean)
@@ -414,7 +418,8 @@ GRANT SELECT, INSERT, UPDATE, DELETE
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA ingest FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
-    ingest.find_channels, ingest.channels_with_outbox, ingest.channel_summaries, ingest.matching_contacts, ingest.merge_contacts
+    ingest.find_channels, ingest.channels_with_outbox, ingest.organizations_holding_echoes, ingest.channel_summaries,
+    ingest.matching_contacts, ingest.merge_contacts
     TO role_ingest;
 GRANT EXECUTE ON FUNCTION ingest.channel_summaries TO role_assignment;
 

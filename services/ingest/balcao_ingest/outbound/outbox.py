@@ -1,13 +1,17 @@
 """The outbox's transactions. None of them is open during a call to a provider."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
-from balcao_ingest.channels import Channel, find_channels
+from balcao_ingest.channels import channel_of
 from balcao_ingest.config import IngestSettings
+from balcao_ingest.inbound.amendments import ProviderId, apply_amendments
+from balcao_ingest.inbound.intake import Intake
 from balcao_ingest.locks import lock_organizations
-from balcao_ingest.providers.interface import Accepted, Outcome, Outgoing, Refused, TryLater
+from balcao_ingest.media.store import MediaStore
+from balcao_ingest.outbound.pacing import Pace
+from balcao_ingest.outbound.taken import Taken, taken_of
+from balcao_ingest.providers.interface import Accepted, Outcome, Refused, TryLater
 from balcao_ingest.queries import sql
 from balcao_ingest.status.ladder import settle
 from balcao_ingest.status.store import advance, apply_early_receipts
@@ -18,30 +22,15 @@ from balcao_runtime.db.pool import Database, Transaction
 
 _MAX_RETRY_SECONDS = 30
 
-
-@dataclass(frozen=True, slots=True)
-class Taken:
-    """A message that this process may hand to its provider, once."""
-
-    channel: Channel
-    message_id: str
-    attempts: int
-    outgoing: Outgoing
-
-
 Finished = tuple[Taken, Outcome]
 
 
-class _Named(NamedTuple):
-    organization_id: str
-    channel_id: str
-    external_id: str
-
-
 class Outbox:
-    def __init__(self, db: Database, vault: Vault, settings: IngestSettings) -> None:
+    def __init__(self, db: Database, vault: Vault, intake: Intake, media: MediaStore, settings: IngestSettings) -> None:
         self._db = db
         self._vault = vault
+        self._intake = intake
+        self._media = media
         self._settings = settings
         self._timeouts = {
             "send_timeout": settings.send_timeout_seconds,
@@ -49,46 +38,50 @@ class Outbox:
             "call_timeout": settings.provider_timeout_seconds + settings.statement_timeout_seconds,
         }
 
-    async def take(self, in_flight: Mapping[str, int]) -> list[Taken]:
-        """Mark the next messages as handed over, as many as each channel has room for beside `in_flight`."""
+    async def take(self, in_flight: Mapping[str, int]) -> tuple[list[Taken], float | None]:
+        """Mark the next messages as handed over, as many as each channel's pace and `in_flight` allow.
+
+        Also return the seconds until a channel that used up its pace may go on, if there is one.
+        """
         async with self._db.lookup() as connection:
             pending = await sql.outbox_channels(connection, **self._timeouts)
-            room = {
-                row["channel_id"]: self._settings.sends_per_channel - in_flight.get(row["channel_id"], 0)
-                for row in pending
-                if row["has_due"]
-            }
-            ready = [key for key, free in room.items() if free > 0]
-            found = await find_channels(connection, self._vault, ready) if ready else {}
         if overdue := {row["organization_id"] for row in pending if row["has_overdue"]}:
             await self._expire(Caller.system(overdue))
-        channels = {key: channel for key, channel in found.items() if channel}
-        if not channels:
-            return []
+        room = {row["channel_id"]: self._settings.sends_per_channel - in_flight[row["channel_id"]] for row in pending}
+        ready = [row for row in pending if row["has_due"] and room[row["channel_id"]] > 0]
+        if not ready:
+            return [], None
+        system = Caller.system(row["organization_id"] for row in ready)
+        async with self._db.transaction(system) as tx:
+            await lock_organizations(tx, system.organization_ids)
+            return await self._take(tx, {row["channel_id"]: room[row["channel_id"]] for row in ready})
 
-        async with self._db.transaction(Caller.system(c.organization_id for c in channels.values())) as tx:
-            await lock_organizations(tx, [c.organization_id for c in channels.values()])
-            rows = await sql.outbox_take(
+    async def _take(self, tx: Transaction, room: Mapping[str, int]) -> tuple[list[Taken], float | None]:
+        channels, paces, booked = {}, {}, {}
+        for row in await sql.channel_paces(tx, ids=list(room)):
+            if channel := channel_of(row, self._vault):
+                channels[channel.id] = channel
+                paces[channel.id] = Pace.of(channel.provider, row["messages_per_minute"])
+                booked[channel.id] = row["booked_seconds"]
+        rows = await sql.outbox_take(
+            tx,
+            organization_ids=[channel.organization_id for channel in channels.values()],
+            channel_ids=list(channels),
+            limits=[min(room[key], paces[key].allowed(booked[key])) for key in channels],
+            send_timeout=self._settings.send_timeout_seconds,
+        )
+        taken = [taken_of(row, channels[row["channel_id"]], self._media) for row in rows]
+        if taken:
+            await sql.references_set(
                 tx,
-                organization_ids=[channel.organization_id for channel in channels.values()],
-                channel_ids=list(channels),
-                limits=[room[key] for key in channels],
-                send_timeout=self._settings.send_timeout_seconds,
+                organization_id=[item.channel.organization_id for item in taken],
+                message_id=[item.message_id for item in taken],
+                reference=[item.outgoing.reference for item in taken],
             )
-            taken = []
-            for row in rows:
-                channel = channels[row["channel_id"]]
-                reference = row["reference"] or channel.provider.new_reference()
-                outgoing = Outgoing(row["address"], row["body"], reference)
-                taken.append(Taken(channel, row["id"], row["attempts"], outgoing))
-            if taken:
-                await sql.references_set(
-                    tx,
-                    organization_id=[item.channel.organization_id for item in taken],
-                    message_id=[item.message_id for item in taken],
-                    reference=[item.outgoing.reference for item in taken],
-                )
-        return taken
+            counts = Counter(item.channel.id for item in taken)
+            booked |= {key: booked[key] + count * paces[key].interval for key, count in counts.items()}
+            await sql.channels_book(tx, ids=list(counts), seconds=[booked[key] for key in counts])
+        return taken, min(filter(None, (paces[key].wait(booked[key]) for key in channels)), default=None)
 
     async def record(self, finished: Sequence[Finished]) -> list[Exception | None]:
         """Record what the providers answered. Return, for each, the error that kept it from being recorded."""
@@ -96,17 +89,21 @@ class Outbox:
         async with self._db.transaction(system) as tx:
             await lock_organizations(tx, system.organization_ids)
             failed = await apply_isolated(tx, finished, lambda some: self._record(tx, some))
+            await self._intake.release_echoes(tx)
         errors = {taken.message_id: error for (taken, _), error in failed}
         return [errors.get(taken.message_id) for taken, _ in finished]
 
     async def _record(self, tx: Transaction, finished: Sequence[Finished]) -> None:
         changes, named, postponed = [], [], []
         for taken, outcome in finished:
-            organization_id = taken.channel.organization_id
+            organization_id, channel_id = taken.channel.organization_id, taken.channel.id
             match outcome:
-                case Accepted(external_id):
+                case Accepted(external_id, address):
                     changes.append(settle(organization_id, taken.message_id, external_id=external_id))
-                    named.append(_Named(organization_id, taken.channel.id, external_id))
+                    named.append(ProviderId(organization_id, channel_id, external_id))
+                    if address and not taken.outgoing.recipient.address:
+                        thread = {"contact_id": taken.contact_id, "channel_id": channel_id}
+                        await sql.thread_address_learn(tx, organization_id=organization_id, address=address, **thread)
                 case Refused(error_code):
                     changes.append(settle(organization_id, taken.message_id, error_code=error_code))
                 case TryLater():
@@ -114,6 +111,7 @@ class Outbox:
                     postponed.append((organization_id, taken.message_id, min(delay, _MAX_RETRY_SECONDS)))
         await advance(tx, changes)
         await apply_early_receipts(tx, named)
+        await apply_amendments(tx, named)
         if postponed:
             organization_ids, message_ids, delays = zip(*postponed, strict=True)
             await sql.outbox_postpone(tx, organization_ids=organization_ids, message_ids=message_ids, delays=delays)
@@ -130,3 +128,13 @@ class Outbox:
                     for organization_id, message_id, handed_over in expired
                 ],
             )
+            await self._intake.release_echoes(tx)
+
+    async def release_stranded_echoes(self) -> None:
+        """For an echo whose send was ended by a receipt while its sender was dead, so that nobody records it."""
+        async with self._db.lookup() as connection:
+            organization_ids = await sql.organizations_holding_echoes(connection)
+        if organization_ids:
+            async with self._db.transaction(Caller.system(organization_ids)) as tx:
+                await lock_organizations(tx, organization_ids)
+                await self._intake.release_echoes(tx)

@@ -1,84 +1,129 @@
-"""Takes a reply and stores it as `sending`."""
+"""What an attendant writes: replies, templates, notes, and the first word to a contact."""
 
-import hashlib
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 from balcao.assignment.v1 import assignment_pb2
-from balcao.events.v1.events_pb2 import Event
 from balcao.ingest.v1 import messages_pb2 as pb
-from balcao_ingest.inbound.messages import stored_fact
+from balcao_ingest.config import IngestSettings
+from balcao_ingest.contacts.handlers import contact_row, contact_with_phone
+from balcao_ingest.outbound.drafts import Draft, media_drafts, require_visible, template_draft, text_drafts
+from balcao_ingest.outbound.submission import Key, Submission, store_drafts
+from balcao_ingest.outbound.templates import Templates
+from balcao_ingest.providers import PROVIDERS
+from balcao_ingest.providers.interface import Provider, TemplateUse
 from balcao_ingest.queries import sql
-from balcao_ingest.thread import describe_message, visible_conversation
+from balcao_ingest.thread import describe_messages, visible_conversation, visible_message
 from balcao_runtime.callers import Caller
-from balcao_runtime.db.pool import Database, Transaction
-from balcao_runtime.errors import Conflict, invalid_field
-from balcao_runtime.events.log import append
+from balcao_runtime.contracts import word_of
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.errors import Conflict, invalid_field, no_such
 from balcao_runtime.ids import new_id
-from balcao_runtime.rpc.client import Peers
-from balcao_runtime.text import shows_anything
+from balcao_runtime.service import Runtime
 
 
 class ReplyHandlers:
-    def __init__(self, db: Database, peers: Peers) -> None:
-        self._db = db
-        self._peers = peers
+    def __init__(self, runtime: Runtime[IngestSettings], submission: Submission, templates: Templates) -> None:
+        self._db = runtime.db
+        self._peers = runtime.peers
+        self._settings = runtime.settings
+        self._submission = submission
+        self._templates = templates
+
+    async def StartConversation(
+        self, request: pb.StartConversationRequest, caller: Caller
+    ) -> pb.StartConversationResponse:
+        if bool(request.contact_id) == bool(request.phone):
+            raise invalid_field("contact_id", "or phone is required, and not both")
+        async with self._db.transaction(caller) as tx:
+            if not await sql.channel_provider(tx, id=request.channel_id):
+                raise no_such("channel")
+            region = self._settings.phone_region
+            asked = request.contact_id or await contact_with_phone(tx, caller, request.phone, region)
+            thread = {"contact_id": (await contact_row(tx, caller, asked))["id"], "channel_id": request.channel_id}
+            await sql.thread_start(tx, organization_id=caller.organization_id, conversation_id=new_id(), **thread)
+        opened = await self._peers.call(
+            assignment_pb2.OpenConversationRequest(caller_token=caller.token, **thread),
+            assignment_pb2.OpenConversationResponse,
+        )
+        return pb.StartConversationResponse(conversation=opened.conversation)
 
     async def SendMessage(self, request: pb.SendMessageRequest, caller: Caller) -> pb.SendMessageResponse:
-        if not shows_anything(request.body):
-            raise invalid_field("body", "shows nothing", code="empty_body")
+        template = await self._template(request, caller) if request.HasField("template") else None
+        if not (template or request.media_id):
+            require_visible(request.body)
+
+        async def compose(tx: Transaction, provider: Provider) -> Sequence[Draft]:
+            first, *rest = [template] if template else await self._bubbles(tx, request, caller, provider)
+            return [replace(first, quoted_external_id=await _quoted(tx, request, caller)), *rest]
+
+        key = Key.of(caller, request.idempotency_key, request)
+        sent = await self._submission.submit(caller, request.conversation_id, key, compose)
+        return pb.SendMessageResponse(messages=sent.messages, idempotent=sent.idempotent)
+
+    async def ResendMessage(self, request: pb.ResendMessageRequest, caller: Caller) -> pb.ResendMessageResponse:
+        async with self._db.transaction(caller) as tx:
+            message = await visible_message(tx, caller, request.id)
+
+        async def compose(tx: Transaction, provider: Provider) -> Sequence[Draft]:
+            if message.status != pb.MESSAGE_STATUS_FAILED:
+                raise Conflict("Only a failed message can be sent again.")
+            if message.sent_via == pb.SENT_VIA_PHONE or message.HasField("deleted_at"):
+                raise Conflict("A message that was typed or deleted on the phone cannot be sent again from here.")
+            if message.HasField("template"):
+                return [template_draft(_use(message.template), message.body)]
+            if not message.media.id:
+                require_visible(message.body)
+            kind, quoted = str(word_of(message, "kind")), message.quoted_external_id or None
+            return [Draft(kind, message.body, message.media.id or None, quoted_external_id=quoted)]
+
+        key = Key.of(caller, request.idempotency_key, request)
+        sent = await self._submission.submit(caller, message.conversation_id, key, compose)
+        return pb.ResendMessageResponse(messages=sent.messages, idempotent=sent.idempotent)
+
+    async def AddNote(self, request: pb.AddNoteRequest, caller: Caller) -> pb.AddNoteResponse:
+        require_visible(request.body)
         async with self._db.transaction(caller) as tx:
             conversation = await visible_conversation(tx, caller, request.conversation_id)
-            if repeated := await _earlier_answer(tx, request, caller):
-                return repeated
-            if not conversation["is_current"]:
-                raise Conflict("The conversation is closed.")
-            if conversation["assigned_to_user_id"]:
-                return await _store(tx, request, caller, conversation)
+            (note,) = await store_drafts(tx, caller, conversation, [Draft("note", request.body)], "message.noted")
+        return pb.AddNoteResponse(message=note)
 
-        claim = assignment_pb2.ClaimConversationRequest(id=request.conversation_id)
-        await self._peers.call(claim, assignment_pb2.ClaimConversationResponse, token=caller.token)
+    async def _template(self, request: pb.SendMessageRequest, caller: Caller) -> Draft:
+        if request.body or request.media_id:
+            raise invalid_field("template", "goes without body and media_id")
+        for parameter in request.template.parameters:
+            require_visible(parameter, "template.parameters")
         async with self._db.transaction(caller) as tx:
-            return await _store(tx, request, caller, await visible_conversation(tx, caller, request.conversation_id))
+            channel_id = (await visible_conversation(tx, caller, request.conversation_id))["channel_id"]
+            if not PROVIDERS[await sql.channel_provider(tx, id=channel_id)].has_window:
+                raise invalid_field("template", "cannot be sent on this channel, which takes free text at any time")
+        use = _use(request.template)
+        return template_draft(use, await self._templates.text_of(channel_id, use))
+
+    async def _bubbles(
+        self, tx: Transaction, request: pb.SendMessageRequest, caller: Caller, provider: Provider
+    ) -> list[Draft]:
+        if not request.media_id:
+            length = self._settings.split_bubble_length if request.split else None
+            return text_drafts(request.body, provider, bubble_length=length)
+        upload = await sql.upload_get(
+            tx, organization_id=caller.organization_id, id=request.media_id, user_id=caller.id
+        )
+        if upload is None:
+            raise invalid_field("media_id", "is not an upload of yours, or has expired")
+        if provider.fetches_files and not self._settings.public_url:
+            raise Conflict("This channel fetches files by link, so the operator must set BALCAO_PUBLIC_URL.")
+        return media_drafts(upload["id"], upload["mime_type"], upload["size_bytes"], request.body, provider)
 
 
-async def _store(
-    tx: Transaction, request: pb.SendMessageRequest, caller: Caller, conversation: Any
-) -> pb.SendMessageResponse:
-    ids = [new_id()]
-    if request.idempotency_key:
-        await sql.send_key_insert(tx, **_key(request, caller), fingerprint=_fingerprint(request), message_ids=ids)
-        if repeated := await _earlier_answer(tx, request, caller, unless=ids):
-            return repeated
-    rows = await sql.outbound_insert(
-        tx,
-        organization_id=caller.organization_id,
-        conversation_id=conversation["id"],
-        contact_id=conversation["contact_id"],
-        channel_id=conversation["channel_id"],
-        user_id=caller.id,
-        ids=ids,
-        bodies=[request.body],
-    )
-    await sql.outbox_insert(tx, organization_id=caller.organization_id, ids=ids)
-    await append(tx, [Event(organization_id=caller.organization_id, message_created=stored_fact(row)) for row in rows])
-    return pb.SendMessageResponse(messages=[describe_message(row, caller) for row in rows])
+def _use(template: pb.TemplateUse) -> TemplateUse:
+    return TemplateUse(template.name, template.language, list(template.parameters))
 
 
-async def _earlier_answer(
-    tx: Transaction, request: pb.SendMessageRequest, caller: Caller, *, unless: list[str] | None = None
-) -> pb.SendMessageResponse | None:
-    earlier = await sql.send_key_get(tx, **_key(request, caller)) if request.idempotency_key else None
-    if earlier is None or earlier["message_ids"] == unless:
+async def _quoted(tx: Transaction, request: pb.SendMessageRequest, caller: Caller) -> str | None:
+    if not request.quoted_message_id:
         return None
-    if earlier["fingerprint"] != _fingerprint(request):
-        raise Conflict("This idempotency_key was used for another message.", code="idempotency_conflict")
-    rows = await sql.messages_get(tx, organization_id=caller.organization_id, ids=earlier["message_ids"])
-    return pb.SendMessageResponse(messages=[describe_message(row, caller) for row in rows], idempotent=True)
-
-
-def _key(request: pb.SendMessageRequest, caller: Caller) -> dict[str, str]:
-    return {"organization_id": caller.organization_id, "caller_id": caller.id, "key": request.idempotency_key}
-
-
-def _fingerprint(request: pb.SendMessageRequest) -> bytes:
-    return hashlib.sha256(request.SerializeToString(deterministic=True)).digest()
+    for quoted in await describe_messages(tx, caller, [request.quoted_message_id]):
+        if quoted.conversation_id == request.conversation_id and quoted.external_id:
+            return quoted.external_id
+    raise invalid_field("quoted_message_id", "must be a message of this conversation that has reached WhatsApp")

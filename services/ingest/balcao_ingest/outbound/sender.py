@@ -7,9 +7,10 @@ from collections.abc import Coroutine
 from typing import Any
 
 from balcao_ingest.config import IngestSettings
-from balcao_ingest.outbound.outbox import Finished, Outbox, Taken
+from balcao_ingest.outbound.outbox import Finished, Outbox
+from balcao_ingest.outbound.taken import Taken
 from balcao_ingest.providers.http import Http, NoAnswer, NotAllowed, NotReached
-from balcao_ingest.providers.interface import UNKNOWN, Outcome, Refused, TryLater
+from balcao_ingest.providers.interface import UNKNOWN, File, Outcome, Refused, TryLater
 from balcao_runtime import tracing
 from balcao_runtime.batching import Batcher
 from balcao_runtime.db.failures import is_transient
@@ -26,6 +27,7 @@ class Sender:
         self._http = http
         self._settings = settings
         self._wake = wake
+        self._alarm: asyncio.TimerHandle | None = None
         self._calls: set[asyncio.Task[None]] = set()
         self._in_flight: Counter[str] = Counter()
         self._outcomes: Batcher[Finished, Exception | None] = Batcher(
@@ -43,7 +45,11 @@ class Sender:
         await asyncio.shield(self._track(self._dispatch()))
 
     async def _dispatch(self) -> None:
-        for taken in await self._outbox.take(self._in_flight):
+        batch, paced_for = await self._outbox.take(self._in_flight)
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm = asyncio.get_running_loop().call_later(paced_for, self._wake.set) if paced_for else None
+        for taken in batch:
             self._in_flight[taken.channel.id] += 1
             self._track(self._send(taken))
 
@@ -64,14 +70,20 @@ class Sender:
             self._wake.set()
 
     async def _call(self, taken: Taken) -> Outcome:
+        if taken.is_blocked:
+            return Refused("contact_blocked")
+        if taken.outgoing.file and not await _is_readable(taken.outgoing.file):
+            return Refused("media_unavailable")
         try:
-            with tracing.span("provider send"):
-                return await taken.channel.provider.send(self._http, taken.channel.account, taken.outgoing)
+            # A send can be several calls, and the outbox gives them all one limit.
+            async with asyncio.timeout(self._settings.provider_timeout_seconds):
+                with tracing.span("provider send"):
+                    return await taken.channel.provider.send(self._http, taken.channel.account, taken.outgoing)
         except NotAllowed:
             return Refused("channel_not_allowed")
         except NotReached:
             return TryLater()
-        except NoAnswer:
+        except (NoAnswer, TimeoutError):
             return UNKNOWN
 
     async def _record(self, taken: Taken, outcome: Outcome) -> None:
@@ -95,3 +107,13 @@ class Sender:
             log.warning("sends_abandoned", extra={"count": len(self._calls)})
             for call in self._calls:
                 call.cancel()
+
+
+async def _is_readable(file: File) -> bool:
+    """Found out before the call, a missing file is a certain failure and not an unknown outcome."""
+    try:
+        await anext(file.read())
+    except Exception:
+        log.exception("media_unreadable")
+        return False
+    return True

@@ -1,13 +1,47 @@
--- name: channel_insert^
-INSERT INTO ingest.channels (organization_id, id, provider, name, external_id, base_url, sealed_secrets)
-VALUES (:organization_id, :id, :provider, :name, :external_id, :base_url, :sealed_secrets)
-ON CONFLICT ON CONSTRAINT channels_number_once DO NOTHING
-RETURNING *;
+-- name: channel_save!
+INSERT INTO ingest.channels (
+    organization_id, id, provider, name, external_id, base_url, account_id, messages_per_minute, sealed_secrets
+)
+VALUES (:organization_id, :id, :provider, :name, :external_id, :base_url, :account_id, :messages_per_minute, :sealed_secrets)
+ON CONFLICT (organization_id, id) DO UPDATE
+SET name = excluded.name, external_id = excluded.external_id, base_url = excluded.base_url, account_id = excluded.account_id,
+    messages_per_minute = excluded.messages_per_minute, sealed_secrets = excluded.sealed_secrets;
+
+-- name: channel_lock^
+SELECT * FROM ingest.channels WHERE organization_id = :organization_id AND id = :id FOR NO KEY UPDATE;
 
 -- name: channel_page
-SELECT * FROM ingest.channels
-WHERE organization_id = :organization_id AND (:after_id::uuid IS NULL OR id > :after_id)
+SELECT c.*, (
+    SELECT count(*) FROM ingest.webhooks WHERE organization_id = c.organization_id AND channel_id = c.id AND problems <> '[]'
+) AS webhooks_with_problems
+FROM ingest.channels c
+WHERE organization_id = :organization_id AND (:id::uuid IS NULL OR id = :id) AND (:after_id::uuid IS NULL OR id > :after_id)
 ORDER BY id LIMIT :limit;
+
+-- name: channel_summary_page
+SELECT * FROM ingest.channel_summaries() WHERE :after_id::uuid IS NULL OR id > :after_id ORDER BY id LIMIT :limit;
+
+-- name: channel_provider$
+-- Null unless the channel is the caller's organization's.
+SELECT provider FROM ingest.channel_summaries() WHERE id = :id;
 
 -- name: channels_find
 SELECT * FROM ingest.find_channels(:ids);
+
+-- name: channel_siblings
+SELECT s.* FROM ingest.channels c JOIN ingest.channels s USING (organization_id, provider, base_url)
+WHERE c.organization_id = :organization_id AND c.id = :id;
+
+-- name: channel_account_learn!
+UPDATE ingest.channels SET account_id = :account_id
+WHERE organization_id = :organization_id AND id = :id AND account_id IS NULL;
+
+-- name: channel_health_set$
+-- Whether it was connected before, or null for a late event, which changes nothing.
+UPDATE ingest.channels c
+SET is_connected = :is_connected, connection_changed_at = :occurred_at,
+    disconnection_reason = CASE WHEN NOT :is_connected THEN :reason END
+FROM ingest.channels before
+WHERE (c.organization_id, c.id) = (:organization_id, :id) AND (before.organization_id, before.id) = (c.organization_id, c.id)
+  AND coalesce(c.connection_changed_at <= :occurred_at, true)
+RETURNING before.is_connected;

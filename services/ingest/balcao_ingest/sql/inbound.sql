@@ -3,64 +3,111 @@ SELECT CASE WHEN id = ANY (:exclusive::uuid[]) THEN pg_advisory_xact_lock(core.l
             ELSE pg_advisory_xact_lock_shared(core.lock_key('ingest', id)) END
 FROM unnest(:ids::uuid[]) AS id;
 
--- name: webhooks_insert!
-INSERT INTO ingest.webhooks (organization_id, id, channel_id, body, problems)
-SELECT organization_id, id, channel_id, body, problems::jsonb
-FROM unnest(:organization_id::uuid[], :id::uuid[], :channel_id::uuid[], :body::bytea[], :problems_json::text[])
-    AS t (organization_id, id, channel_id, body, problems);
-
--- name: identities_find
-SELECT i.organization_id, i.identity, c.id, c.name, c.phone
-FROM unnest(:organization_ids::uuid[], :identities::text[]) AS t (organization_id, identity)
-JOIN ingest.identities i USING (organization_id, identity)
-JOIN ingest.contacts c ON (c.organization_id, c.id) = (i.organization_id, i.contact_id);
-
--- name: contacts_upsert!
-INSERT INTO ingest.contacts (organization_id, id, name, phone)
-SELECT * FROM unnest(:organization_id::uuid[], :id::uuid[], :name::text[], :phone::text[])
-ON CONFLICT (organization_id, id) DO UPDATE SET name = excluded.name, phone = excluded.phone;
-
--- name: identities_insert!
-INSERT INTO ingest.identities (organization_id, identity, contact_id)
-SELECT * FROM unnest(:organization_ids::uuid[], :identities::text[], :contact_ids::uuid[]);
-
 -- name: threads_upsert
--- The new proposal is used only for a new thread, or when its conversation has been closed.
+-- The contact's current conversation if assignment has one. Else the standing proposal, unless that has been
+-- used and closed, and then the new one.
 INSERT INTO ingest.threads AS t (organization_id, contact_id, channel_id, conversation_id, address, last_inbound_at)
 SELECT * FROM unnest(
     :organization_id::uuid[], :contact_id::uuid[], :channel_id::uuid[], :conversation_id::uuid[], :address::text[],
     :last_inbound_at::timestamptz[]
 )
 ON CONFLICT (organization_id, contact_id, channel_id) DO UPDATE
-SET conversation_id = CASE
-        WHEN (
-            SELECT NOT c.is_current FROM assignment.published_conversations c
-            WHERE c.organization_id = t.organization_id AND c.id = t.conversation_id
-        ) THEN excluded.conversation_id
-        ELSE t.conversation_id
-    END,
-    address         = CASE WHEN excluded.last_inbound_at < t.last_inbound_at THEN t.address ELSE excluded.address END,
+SET conversation_id = coalesce(
+        (SELECT c.id FROM assignment.published_conversations c
+         WHERE (c.organization_id, c.contact_id, c.channel_id) = (t.organization_id, t.contact_id, t.channel_id) AND c.is_current),
+        (SELECT excluded.conversation_id FROM assignment.published_conversations c
+         WHERE c.organization_id = t.organization_id AND c.id = t.conversation_id AND NOT c.is_current),
+        t.conversation_id
+    ),
+    address         = CASE WHEN coalesce(excluded.last_inbound_at, '-infinity') < t.last_inbound_at
+                           THEN coalesce(t.address, excluded.address) ELSE coalesce(excluded.address, t.address) END,
     last_inbound_at = greatest(t.last_inbound_at, excluded.last_inbound_at)
 RETURNING contact_id, channel_id, conversation_id;
 
--- name: inbound_insert
--- Returns only the new ones: the provider's raw id makes a repeat harmless.
-INSERT INTO ingest.messages (
-    organization_id, id, conversation_id, contact_id, channel_id, external_id, kind, body, sent_at, direction, status
+-- name: provider_messages_insert
+-- Returns only the new ones: the provider's raw id makes a repeat harmless. Their files start as pending.
+WITH t AS (
+    SELECT * FROM unnest(
+        :organization_id::uuid[], :id::uuid[], :conversation_id::uuid[], :contact_id::uuid[], :channel_id::uuid[],
+        :external_id::text[], :inbound::boolean[], :kind::text[], :body::text[], :details::text[], :sent_at::timestamptz[],
+        :quoted_external_id::text[], :quote_handle::text[], :media_source::text[], :mime_type::text[], :filename::text[]
+    ) AS t (
+        organization_id, id, conversation_id, contact_id, channel_id, external_id, inbound, kind, body, details, sent_at,
+        quoted_external_id, quote_handle, media_source, mime_type, filename
+    )
+), stored AS (
+    INSERT INTO ingest.messages (
+        organization_id, id, conversation_id, contact_id, channel_id, external_id, kind, body, details, sent_at,
+        quoted_external_id, quote_handle, media_id, direction, status, ack, sent_via
+    )
+    SELECT organization_id, id, conversation_id, contact_id, channel_id, external_id, kind, body, details::jsonb, sent_at,
+           quoted_external_id, quote_handle, CASE WHEN media_source IS NOT NULL THEN id END,
+           CASE WHEN inbound THEN 'inbound' ELSE 'outbound' END, CASE WHEN inbound THEN 'received' ELSE 'sent' END,
+           CASE WHEN NOT inbound THEN 1 END, CASE WHEN NOT inbound THEN 'phone' END
+    FROM t
+    ON CONFLICT (organization_id, external_id, channel_id) WHERE external_id IS NOT NULL DO NOTHING
+    RETURNING organization_id, id, conversation_id, contact_id, channel_id, sent_at, sent_via, media_id, arrival
+), files AS (
+    INSERT INTO ingest.media (organization_id, id, state, mime_type, filename, channel_id, source)
+    SELECT t.organization_id, t.id, 'pending', t.mime_type, t.filename, t.channel_id, t.media_source
+    FROM stored JOIN t ON t.id = stored.media_id
 )
-SELECT *, 'inbound', 'received' FROM unnest(
-    :organization_id::uuid[], :id::uuid[], :conversation_id::uuid[], :contact_id::uuid[], :channel_id::uuid[],
-    :external_id::text[], :kind::text[], :body::text[], :sent_at::timestamptz[]
-)
-ON CONFLICT (organization_id, external_id, channel_id) WHERE external_id IS NOT NULL DO NOTHING
-RETURNING organization_id, id, conversation_id, contact_id, channel_id, sent_at;
+SELECT * FROM stored ORDER BY arrival;
+
+-- name: wake!
+SELECT pg_notify('balcao_ingest', :topic);
 
 -- name: messages_move!
-WITH moved AS (
-    UPDATE ingest.messages SET conversation_id = :to_id
-    WHERE organization_id = :organization_id AND id = ANY (:message_ids::uuid[]) AND conversation_id = :from_id
-    RETURNING contact_id, channel_id
-)
-UPDATE ingest.threads SET conversation_id = :to_id
+-- With no ids, all of them.
+UPDATE ingest.messages SET conversation_id = :to_id
 WHERE organization_id = :organization_id AND conversation_id = :from_id
-  AND (contact_id, channel_id) IN (SELECT * FROM moved);
+  AND (cardinality(:message_ids::uuid[]) = 0 OR id = ANY (:message_ids));
+
+-- name: proposal_withdraw!
+-- A proposal that was superseded before it was ever used must not come back after the next close.
+UPDATE ingest.threads t SET conversation_id = c.id
+FROM assignment.published_conversations c
+WHERE c.organization_id = :organization_id AND c.id = :to_id AND t.conversation_id = :from_id
+  AND (t.organization_id, t.contact_id, t.channel_id) = (c.organization_id, c.contact_id, c.channel_id);
+
+-- name: amendments_insert!
+INSERT INTO ingest.amendments (organization_id, channel_id, external_id, kind, by_business, value, occurred_at)
+SELECT * FROM unnest(
+    :organization_ids::uuid[], :channel_ids::uuid[], :external_id::text[], :kind::text[], :by_business::boolean[],
+    :value::text[], :times::timestamptz[]
+);
+
+-- name: amendments_take
+-- Those whose message exists by now, each with that message, oldest first.
+WITH taken AS (
+    DELETE FROM ingest.amendments a
+    USING unnest(:organization_id::uuid[], :external_id::text[], :channel_id::uuid[]) AS t (organization_id, external_id, channel_id)
+    WHERE (a.organization_id, a.external_id, a.channel_id) = (t.organization_id, t.external_id, t.channel_id) AND (
+        SELECT true FROM ingest.messages m
+        WHERE (m.organization_id, m.external_id, m.channel_id) = (a.organization_id, a.external_id, a.channel_id)
+    )
+    RETURNING a.*
+)
+SELECT a.kind, a.by_business, a.value, a.occurred_at, m.organization_id, m.id, m.conversation_id, m.direction, m.body,
+       m.edited_at, m.deleted_at, m.reactions
+FROM taken a
+CROSS JOIN LATERAL (
+    SELECT * FROM ingest.messages m
+    WHERE (m.organization_id, m.external_id, m.channel_id) = (a.organization_id, a.external_id, a.channel_id) LIMIT 1
+) m
+ORDER BY a.occurred_at, a.id;
+
+-- name: message_amend!
+-- A deleted message gives up its file, which then expires unless another message has it too.
+WITH orphaned AS (
+    UPDATE ingest.media f SET expires_at = now()
+    FROM ingest.messages m
+    WHERE :deleted_at::timestamptz IS NOT NULL AND (m.organization_id, m.id) = (:organization_id, :id)
+      AND (f.organization_id, f.id) = (m.organization_id, m.media_id)
+      AND NOT EXISTS (SELECT FROM ingest.messages o WHERE (o.organization_id, o.media_id) = (f.organization_id, f.id) AND o.id <> m.id)
+)
+UPDATE ingest.messages
+SET body = :body, edited_at = :edited_at, deleted_at = :deleted_at, reactions = :reactions,
+    details  = CASE WHEN :deleted_at IS NULL THEN details END,
+    media_id = CASE WHEN :deleted_at IS NULL THEN media_id END
+WHERE organization_id = :organization_id AND id = :id;

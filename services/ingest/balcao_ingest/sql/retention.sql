@@ -10,6 +10,8 @@ WITH webhooks AS (
         SELECT organization_id, received_at, id FROM ingest.receipts
         WHERE organization_id = ANY (core.named_organizations()) AND received_at < :receipts_before LIMIT :limit
     ) RETURNING 1
+), amendments AS (
+    DELETE FROM ingest.amendments WHERE organization_id = ANY (core.named_organizations()) AND received_at < :webhooks_before
 ), keys AS (
     DELETE FROM ingest.send_keys WHERE (organization_id, caller_id, key) IN (
         SELECT organization_id, caller_id, key FROM ingest.send_keys

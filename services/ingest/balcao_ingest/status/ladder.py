@@ -29,7 +29,7 @@ class Seen:
 
     @property
     def status(self) -> str:
-        return _STATUS_OF.get(Ack(self.ack), "sending")
+        return status_reported_by(self.ack) or "sending"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +46,10 @@ class Advance:
     read_at: datetime | None = None
     error_code: str | None = None
     external_id: str | None = None
+
+
+def status_reported_by(ack: int) -> str | None:
+    return _STATUS_OF.get(Ack(ack))
 
 
 def statuses_replaced_by(status: str) -> tuple[str, ...]:

@@ -1,48 +1,16 @@
--- name: conversation_get^
-SELECT * FROM assignment.published_conversations WHERE organization_id = :organization_id AND id = :id;
-
--- name: message_page
-SELECT * FROM ingest.messages
-WHERE organization_id = :organization_id AND conversation_id = :id
-  AND (:after_arrival::bigint IS NULL OR arrival < :after_arrival)
-ORDER BY arrival DESC LIMIT :limit;
-
--- name: messages_get
-SELECT * FROM ingest.messages WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[]) ORDER BY arrival;
-
--- name: send_key_get^
-SELECT fingerprint, message_ids FROM ingest.send_keys
-WHERE organization_id = :organization_id AND caller_id = :caller_id AND key = :key;
-
--- name: send_key_insert!
--- Waits for a concurrent request with the same key, and then yields to it.
-INSERT INTO ingest.send_keys (organization_id, caller_id, key, fingerprint, message_ids)
-VALUES (:organization_id, :caller_id, :key, :fingerprint, :message_ids)
-ON CONFLICT DO NOTHING;
-
--- name: outbound_insert
-INSERT INTO ingest.messages (
-    organization_id, conversation_id, contact_id, channel_id, id, body,
-    direction, kind, status, sent_at, sent_via, sent_by_user_id
-)
-SELECT :organization_id::uuid, :conversation_id::uuid, :contact_id::uuid, :channel_id::uuid, t.id, t.body,
-       'outbound', 'text', 'sending', now(), 'user', :user_id::uuid
-FROM unnest(:ids::uuid[], :bodies::text[]) AS t (id, body)
-RETURNING *;
-
--- name: outbox_insert!
-WITH queued AS (
-    INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival)
-    SELECT organization_id, id, channel_id, contact_id, arrival FROM ingest.messages
-    WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[])
-)
-SELECT pg_notify('balcao_ingest', 'outbox');
-
 -- name: outbox_channels
 SELECT organization_id, channel_id, has_due,
        coalesce(oldest <= now() - make_interval(secs => :send_timeout)
                 OR oldest_handed_over <= now() - make_interval(secs => :call_timeout), false) AS has_overdue
 FROM ingest.channels_with_outbox();
+
+-- name: channel_paces
+SELECT *, greatest(extract(epoch FROM paced_until - clock_timestamp()), 0)::float8 AS booked_seconds
+FROM ingest.channels WHERE id = ANY (:ids::uuid[]);
+
+-- name: channels_book!
+UPDATE ingest.channels c SET paced_until = clock_timestamp() + make_interval(secs => t.seconds)
+FROM unnest(:ids::uuid[], :seconds::float8[]) AS t (id, seconds) WHERE c.id = t.id;
 
 -- name: outbox_take
 -- Only the first message of each thread, which keeps a conversation's messages in order.
@@ -58,15 +26,23 @@ WITH taken AS (
         WHERE handed_over_at IS NULL AND due_at <= now() AND created_at > now() - make_interval(secs => :send_timeout)
         ORDER BY arrival LIMIT c.most
     ) next
-    -- Checked again on the current row, in case another replica took it meanwhile.
     WHERE (o.organization_id, o.message_id) = (c.organization_id, next.message_id)
-      AND o.handed_over_at IS NULL AND o.due_at <= now()
     RETURNING o.*
 )
-SELECT m.organization_id, m.id, m.channel_id, m.body, m.reference, t.address, taken.attempts
+SELECT m.id, m.channel_id, m.kind, m.body, m.details, m.reference, m.media_id, m.quoted_external_id,
+       taken.attempts, taken.contact_id, t.address, c.phone, c.is_blocked, f.mime_type, f.filename, f.size_bytes,
+       q.quote_handle, q.direction AS quoted_direction,
+       ARRAY(SELECT identity FROM ingest.identities WHERE organization_id = c.organization_id AND contact_id = c.id) AS identities
 FROM taken
 JOIN ingest.messages m ON (m.organization_id, m.id) = (taken.organization_id, taken.message_id)
-JOIN ingest.threads t ON (t.organization_id, t.contact_id, t.channel_id) = (m.organization_id, m.contact_id, m.channel_id);
+JOIN ingest.threads t ON (t.organization_id, t.contact_id, t.channel_id) = (m.organization_id, taken.contact_id, m.channel_id)
+JOIN ingest.contacts c ON (c.organization_id, c.id) = (t.organization_id, t.contact_id)
+LEFT JOIN ingest.media f ON (f.organization_id, f.id) = (m.organization_id, m.media_id)
+LEFT JOIN ingest.messages q ON (q.organization_id, q.external_id, q.channel_id) = (m.organization_id, m.quoted_external_id, m.channel_id);
+
+-- name: thread_address_learn!
+UPDATE ingest.threads SET address = :address
+WHERE organization_id = :organization_id AND contact_id = :contact_id AND channel_id = :channel_id AND address IS NULL;
 
 -- name: references_set!
 UPDATE ingest.messages m SET reference = t.reference

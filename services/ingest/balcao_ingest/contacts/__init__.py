@@ -1,0 +1,1 @@
+"""Contacts: their identities, their merging and their API."""

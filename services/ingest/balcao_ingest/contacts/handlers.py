@@ -1,0 +1,120 @@
+"""The contacts API."""
+
+from typing import Any
+
+from balcao.events.v1.events_pb2 import ContactChanged
+from balcao.ingest.v1 import contacts_pb2 as pb
+from balcao_ingest.contacts.phones import read_phone
+from balcao_ingest.contacts.resolving import merge_contacts, resolve_contacts, search_words
+from balcao_ingest.locks import lock_organizations
+from balcao_ingest.providers.facts import Customer
+from balcao_ingest.queries import sql
+from balcao_runtime import search
+from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import from_row
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.errors import invalid_field, no_such
+from balcao_runtime.events.log import append, event_of
+from balcao_runtime.paging import Page, id_key
+from balcao_runtime.tags import normal_tag, retagged
+from balcao_runtime.text import shows_anything
+
+
+async def contact_row(tx: Transaction, caller: Caller, contact_id: str) -> Any:
+    """The contact, or the one that it was merged into."""
+    row = await sql.contact_get(tx, organization_id=caller.organization_id, id=contact_id)
+    if row is None:
+        raise no_such("contact")
+    return row
+
+
+async def contact_with_phone(tx: Transaction, caller: Caller, typed: str, region: str) -> str:
+    """The id of the contact with this phone, who is made if there is none. Takes the organization's lock."""
+    phone = read_phone(typed, region)
+    if phone is None:
+        raise invalid_field("phone", "is not a phone number. Give it with its country code, as in +55 11 99555-0100")
+    await lock_organizations(tx, caller.organization_ids)
+    (contact_id,) = await resolve_contacts(tx, [(caller.organization_id, Customer(None, phone=phone))])
+    return contact_id
+
+
+class ContactHandlers:
+    def __init__(self, db: Database, phone_region: str) -> None:
+        self._db = db
+        self._phone_region = phone_region
+
+    async def CreateContact(self, request: pb.CreateContactRequest, caller: Caller) -> pb.CreateContactResponse:
+        async with self._db.transaction(caller) as tx:
+            row = await contact_row(tx, caller, await contact_with_phone(tx, caller, request.phone, self._phone_region))
+            row = await _update(tx, caller, row, given_name=row["given_name"] or _name(request.name))
+        return pb.CreateContactResponse(contact=_describe(row))
+
+    async def ListContacts(self, request: pb.ListContactsRequest, caller: Caller) -> pb.ListContactsResponse:
+        page = Page(request, id=id_key)
+        async with self._db.transaction(caller) as tx:
+            rows, token = page.cut(
+                await sql.contact_page(
+                    tx,
+                    organization_id=caller.organization_id,
+                    filtered=bool(request.q.strip() or request.tag),
+                    words=search.query_words(request.q),
+                    tag=normal_tag(request.tag, "tag") if request.tag else None,
+                    **page.arguments,
+                )
+            )
+        return pb.ListContactsResponse(contacts=[_describe(row) for row in rows], next_page_token=token)
+
+    async def GetContact(self, request: pb.GetContactRequest, caller: Caller) -> pb.GetContactResponse:
+        async with self._db.transaction(caller) as tx:
+            return pb.GetContactResponse(contact=_describe(await contact_row(tx, caller, request.id)))
+
+    async def UpdateContact(self, request: pb.UpdateContactRequest, caller: Caller) -> pb.UpdateContactResponse:
+        changes = {flag: getattr(request, flag) for flag in ("is_blocked", "force_human") if request.HasField(flag)}
+        if request.HasField("name"):
+            changes["given_name"] = _name(request.name)
+        async with self._db.transaction(caller) as tx:
+            await lock_organizations(tx, caller.organization_ids)
+            row = await _update(tx, caller, await contact_row(tx, caller, request.id), **changes)
+        return pb.UpdateContactResponse(contact=_describe(row))
+
+    async def TagContact(self, request: pb.TagContactRequest, caller: Caller) -> pb.TagContactResponse:
+        async with self._db.transaction(caller) as tx:
+            await lock_organizations(tx, caller.organization_ids)
+            row = await contact_row(tx, caller, request.id)
+            row = await _update(tx, caller, row, tags=retagged(row["tags"], add=request.add, remove=request.remove))
+        return pb.TagContactResponse(tags=row["tags"])
+
+    async def MergeContacts(self, request: pb.MergeContactsRequest, caller: Caller) -> pb.MergeContactsResponse:
+        async with self._db.transaction(caller) as tx:
+            await lock_organizations(tx, caller.organization_ids)
+            staying = await contact_row(tx, caller, request.id)
+            going = await contact_row(tx, caller, request.from_contact_id)
+            if going["id"] != staying["id"]:
+                await merge_contacts(tx, caller.organization_id, going["id"], staying["id"])
+            return pb.MergeContactsResponse(contact=_describe(await contact_row(tx, caller, request.id)))
+
+
+def _name(typed: str) -> str | None:
+    return typed.strip() if shows_anything(typed) else None
+
+
+async def _update(tx: Transaction, caller: Caller, row: Any, **changes: object) -> Any:
+    """Write and announce what differs from `row`, which was read under the organization's lock."""
+    differing = {name for name, value in changes.items() if value != row[name]}
+    if not differing:
+        return row
+    contact = dict(row.items()) | changes
+    if "given_name" in differing:
+        contact["search_words"] = search_words(contact["phone"], contact["given_name"], contact["profile_name"])
+    await sql.contact_update(tx, **contact)
+    types = ["contact.changed"] if differing - {"is_blocked"} else []
+    if "is_blocked" in differing:
+        types.append("contact.blocked" if contact["is_blocked"] else "contact.unblocked")
+    await append(tx, [event_of(caller.organization_id, name, ContactChanged(contact_id=row["id"])) for name in types])
+    return await contact_row(tx, caller, row["id"])
+
+
+def _describe(row: Any) -> pb.Contact:
+    parts = [identity.partition(":") for identity in row["identities"]]
+    identities = [from_row(pb.Identity, {"kind": kind, "value": value}) for kind, _, value in parts]
+    return from_row(pb.Contact, row, identities=identities)

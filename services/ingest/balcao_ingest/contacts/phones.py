@@ -1,0 +1,52 @@
+"""One person's number has several spellings. Variants serve to find a contact, never to address one."""
+
+import re
+
+import phonenumbers
+
+_BRAZIL_MOBILE = re.compile(r"(55\d\d)9?([6-9]\d{7})")
+_MEXICO = re.compile(r"521?(\d{10})")
+_ARGENTINA = re.compile(r"549?([1-8]\d{9})")
+_TYPED = re.compile(r"[+(]*[0-9][0-9 ().\-]*")
+
+
+def variants(digits: str) -> list[str]:
+    """The spellings of an international number, with the one that stands for them all first."""
+    # Eight digits that start with 2 to 5 are a landline, and the same with a 9 in front would be somebody else.
+    if match := _BRAZIL_MOBILE.fullmatch(digits):
+        return [f"{match[1]}9{match[2]}", f"{match[1]}{match[2]}"]
+    if match := _MEXICO.fullmatch(digits):
+        return [f"52{match[1]}", f"521{match[1]}"]
+    if match := _ARGENTINA.fullmatch(digits):
+        return [f"549{match[1]}", f"54{match[1]}"]
+    return [digits]
+
+
+def canonical(digits: str) -> str:
+    return variants(digits)[0]
+
+
+def read_phone(typed: str, region: str) -> str | None:
+    """Digits with the country code, from a number as a person types it. None if it is not a phone.
+
+    Without a plus it is first read as a number of `region`, and then as an international one.
+    """
+    # Copying from a phone's contact list brings direction marks and special spaces and hyphens along.
+    text = re.sub(r"[\u2010-\u2015\u00a0\u202f]", " ", re.sub(r"[\u200e\u200f\u202a-\u202e]", "", typed)).strip()
+    if not _TYPED.fullmatch(text):
+        return None
+    digits = "".join(filter(str.isdecimal, text))
+    international = "+" in text or digits.startswith("00")
+    readings = [] if international else [(digits, region)]
+    for number, home in [*readings, (f"+{digits.removeprefix('00')}", None)]:
+        try:
+            parsed = phonenumbers.parse(number, home)
+        except phonenumbers.NumberParseException:
+            continue
+        full = phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164)[1:]
+        # WhatsApp keeps spellings that the phone network has dropped.
+        if any(phonenumbers.is_valid_number(phonenumbers.parse(f"+{variant}")) for variant in variants(full)):
+            return full
+        if international and phonenumbers.is_possible_number_with_reason(parsed) == 0:
+            return full
+    return None

@@ -1,0 +1,107 @@
+"""Finds, makes and merges the contacts behind customers. Callers hold the organization's lock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from balcao.events.v1.events_pb2 import ContactsMerged, Event
+from balcao_ingest.contacts import phones
+from balcao_ingest.providers.facts import Customer
+from balcao_ingest.providers.reading import MAX_NAME_LENGTH
+from balcao_ingest.queries import sql
+from balcao_runtime import search
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import columns
+from balcao_runtime.events.log import append
+from balcao_runtime.ids import new_id
+from balcao_runtime.text import shows_anything
+
+_Key = tuple[str, str]
+
+
+def search_words(phone: str | None, *names: str | None) -> list[str]:
+    endings = [word for variant in phones.variants(phone or "") for word in search.phone_words(variant)]
+    return sorted({*endings, *search.words(" ".join(filter(None, names)))})
+
+
+@dataclass(slots=True)
+class _Contact:
+    organization_id: str
+    id: str
+    given_name: str | None = None
+    profile_name: str | None = None
+    phone: str | None = None
+    merged_into: "_Contact | None" = None
+
+    @property
+    def survivor(self) -> "_Contact":
+        return self.merged_into.survivor if self.merged_into else self
+
+    @property
+    def words(self) -> str:
+        return " ".join(search_words(self.phone, self.given_name, self.profile_name))
+
+
+def _identities(organization_id: str, customer: Customer) -> list[_Key]:
+    known = {"phone": customer.phone and phones.canonical(customer.phone), "lid": customer.lid, "bsuid": customer.bsuid}
+    return [(organization_id, f"{kind}:{value}") for kind, value in known.items() if value]
+
+
+async def _known(tx: Transaction, keys: set[_Key]) -> dict[_Key, _Contact]:
+    contacts: dict[str, _Contact] = {}
+    rows = await sql.identities_find(tx, organization_ids=[key[0] for key in keys], identities=[key[1] for key in keys])
+    return {
+        (organization_id, identity): contacts.setdefault(contact_id, _Contact(organization_id, contact_id, *rest))
+        for organization_id, identity, contact_id, *rest in rows
+    }
+
+
+async def find_contact(tx: Transaction, organization_id: str, customer: Customer) -> str | None:
+    known = await _known(tx, set(_identities(organization_id, customer)))
+    return next((contact.id for contact in known.values()), None)
+
+
+async def resolve_contacts(tx: Transaction, customers: Sequence[tuple[str, Customer]]) -> list[str]:
+    """Return the contact id for each organization and customer, recording whatever is new about them."""
+    identities = [_identities(*pair) for pair in customers]
+    owners = await _known(tx, {key for keys in identities for key in keys})
+
+    resolved, learned, merges, changed = [], [], [], {}
+    for (organization_id, customer), keys in zip(customers, identities, strict=True):
+        found = {owners[key].survivor.id: owners[key].survivor for key in keys if key in owners}
+        if found:
+            # Ids sort by age, and the oldest contact stays.
+            contact = found.pop(min(found))
+        else:
+            contact = _Contact(organization_id, new_id())
+            changed[contact.id] = contact
+        for other in found.values():
+            other.merged_into = contact
+            merges.append((organization_id, other.id, contact.id))
+        name = (customer.name or "").strip()[:MAX_NAME_LENGTH]
+        current = (name if shows_anything(name) else contact.profile_name, contact.phone or customer.phone)
+        if current != (contact.profile_name, contact.phone):
+            contact.profile_name, contact.phone = current
+            changed[contact.id] = contact
+        for identity in keys:
+            if identity not in owners:
+                owners[identity] = contact
+                learned.append((*identity, contact.id))
+        resolved.append(contact)
+
+    if changed:
+        await sql.contacts_upsert(
+            tx, **columns(changed.values(), "organization_id", "id", "profile_name", "phone", "words")
+        )
+    if learned:
+        organization_ids, names, contact_ids = zip(*learned, strict=True)
+        await sql.identities_insert(tx, organization_ids=organization_ids, identities=names, contact_ids=contact_ids)
+    for merge in merges:
+        await merge_contacts(tx, *merge)
+    return [contact.survivor.id for contact in resolved]
+
+
+async def merge_contacts(tx: Transaction, organization_id: str, from_id: str, to_id: str) -> None:
+    """Assignment follows by joining their conversations."""
+    await sql.contacts_merge(tx, organization_id=organization_id, from_id=from_id, to_id=to_id)
+    merged = ContactsMerged(from_contact_id=from_id, to_contact_id=to_id)
+    await append(tx, [Event(organization_id=organization_id, contact_merged=merged)])

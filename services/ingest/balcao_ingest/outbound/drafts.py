@@ -1,0 +1,54 @@
+"""Turns what someone wants to send into the bubbles that a provider will take. No I/O."""
+
+import itertools
+from dataclasses import asdict, dataclass, field
+
+import orjson
+
+from balcao_ingest.media.kinds import kind_of
+from balcao_ingest.outbound import bubbles
+from balcao_ingest.providers.interface import Provider, TemplateUse
+from balcao_runtime.errors import TooLarge, invalid_field
+from balcao_runtime.ids import new_id
+from balcao_runtime.text import shows_anything
+
+MAX_BUBBLES = 100
+
+
+@dataclass(frozen=True)
+class Draft:
+    kind: str
+    body: str
+    media_id: str | None = None
+    details: str | None = None
+    quoted_external_id: str | None = None
+    id: str = field(default_factory=new_id)
+
+
+def require_visible(text: str, name: str = "body") -> None:
+    if not shows_anything(text):
+        raise invalid_field(name, "shows nothing", code="empty_body")
+
+
+def text_drafts(body: str, provider: Provider, *, bubble_length: int | None = None) -> list[Draft]:
+    """With a `bubble_length`, each paragraph leaves by itself, cut to that length."""
+    limit = min(bubble_length or provider.text_limit, provider.text_limit)
+    pieces = list(itertools.islice(bubbles.cut(body, limit, each_paragraph=bool(bubble_length)), MAX_BUBBLES + 1))
+    if len(pieces) > MAX_BUBBLES:
+        raise invalid_field("body", f"would make more than {MAX_BUBBLES} bubbles")
+    return [Draft("text", piece) for piece in pieces]
+
+
+def media_drafts(media_id: str, mime_type: str, size: int, caption: str, provider: Provider) -> list[Draft]:
+    """A caption that does not fit, or that the kind cannot carry, follows as text."""
+    kind = kind_of(mime_type)
+    if size > provider.file_limits.get(kind, size):
+        limit = provider.file_limits[kind]
+        raise TooLarge(f"This channel takes {kind} files of at most {limit} bytes.", details={"limit_bytes": str(limit)})
+    if shows_anything(caption) and kind != "audio" and bubbles.length(caption) <= provider.caption_limit:
+        return [Draft(kind, caption, media_id)]
+    return [Draft(kind, "", media_id), *text_drafts(caption, provider)]
+
+
+def template_draft(use: TemplateUse, text: str) -> Draft:
+    return Draft("template", text, details=orjson.dumps({"template": asdict(use)}).decode())

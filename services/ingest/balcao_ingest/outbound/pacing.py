@@ -1,0 +1,30 @@
+"""How many messages a channel may send now. No I/O."""
+
+import math
+from dataclasses import dataclass
+
+from balcao_ingest.providers.interface import Provider
+
+# A pace that an admin has slowed down gets a burst of this many seconds' worth.
+_BURST_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Each send books `interval` seconds, and the bookings may run at most `burst` sends ahead of the clock."""
+
+    interval: float
+    burst: int
+
+    @classmethod
+    def of(cls, provider: Provider, messages_per_minute: int | None) -> "Pace":
+        if messages_per_minute is None:
+            return cls(60 / provider.messages_per_minute, provider.burst)
+        return cls(60 / messages_per_minute, max(1, messages_per_minute * _BURST_SECONDS // 60))
+
+    def allowed(self, booked_seconds: float) -> int:
+        return max(0, self.burst - math.ceil(booked_seconds / self.interval))
+
+    def wait(self, booked_seconds: float) -> float:
+        """Seconds until one is allowed."""
+        return max(0, booked_seconds - (self.burst - 1) * self.interval)

@@ -1,0 +1,127 @@
+"""The one way into the outbox: every send is checked, deduplicated and stored here."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from google.protobuf.message import Message
+
+from balcao.assignment.v1 import assignment_pb2
+from balcao.ingest.v1 import messages_pb2 as pb
+from balcao_ingest.contacts.handlers import contact_row
+from balcao_ingest.inbound.messages import stored_event
+from balcao_ingest.outbound.drafts import Draft
+from balcao_ingest.providers import PROVIDERS
+from balcao_ingest.providers.interface import Provider
+from balcao_ingest.queries import sql
+from balcao_ingest.thread import describe_messages, visible_conversation
+from balcao_runtime.callers import Caller
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.db.queries import columns
+from balcao_runtime.errors import Conflict
+from balcao_runtime.events.log import append
+from balcao_runtime.rpc.client import Peers
+
+Compose = Callable[[Transaction, Provider], Awaitable[Sequence[Draft]]]
+
+
+@dataclass(frozen=True)
+class Submitted:
+    messages: list[pb.Message]
+    idempotent: bool = False
+
+
+@dataclass(frozen=True)
+class Key:
+    """An idempotency key, which is each caller's own, and what was asked for with it."""
+
+    organization_id: str
+    caller_id: str
+    key: str
+    fingerprint: bytes
+
+    @classmethod
+    def of(cls, caller: Caller, key: str, request: Message) -> "Key | None":
+        fingerprint = hashlib.sha256(request.SerializeToString(deterministic=True)).digest()
+        return cls(caller.organization_id, caller.id, key, fingerprint) if key else None
+
+
+class Submission:
+    def __init__(self, db: Database, peers: Peers, window: timedelta) -> None:
+        self._db = db
+        self._peers = peers
+        self._window = window
+
+    async def submit(self, caller: Caller, conversation_id: str, key: Key | None, compose: Compose) -> Submitted:
+        """A send that would be refused claims nothing."""
+        async with self._db.transaction(caller) as tx:
+            conversation = await visible_conversation(tx, caller, conversation_id)
+            if repeated := await _earlier_answer(tx, caller, key):
+                return repeated
+            provider = PROVIDERS[await sql.channel_provider(tx, id=conversation["channel_id"])]
+            drafts = await compose(tx, provider)
+            await self._check(tx, caller, conversation, provider, drafts)
+            if conversation["assigned_to_user_id"]:
+                return await _enqueue(tx, caller, conversation, key, drafts)
+
+        claim = assignment_pb2.ClaimConversationRequest(id=conversation_id)
+        await self._peers.call(claim, assignment_pb2.ClaimConversationResponse, token=caller.token)
+        async with self._db.transaction(caller) as tx:
+            return await _enqueue(tx, caller, await visible_conversation(tx, caller, conversation_id), key, drafts)
+
+    async def _check(
+        self, tx: Transaction, caller: Caller, conversation: Any, provider: Provider, drafts: Sequence[Draft]
+    ) -> None:
+        if not conversation["is_current"]:
+            raise Conflict("The conversation is closed.")
+        if (await contact_row(tx, caller, conversation["contact_id"]))["is_blocked"]:
+            raise Conflict("The contact has opted out of messages.", code="contact_blocked")
+        if provider.has_window and any(draft.kind != "template" for draft in drafts):
+            last_inbound_at = await sql.thread_last_inbound(tx, **conversation)
+            if last_inbound_at is None or last_inbound_at + self._window <= datetime.now(UTC):
+                raise Conflict(
+                    "The customer has not written in the last 24 hours, so this channel takes only a template.",
+                    code="window_closed",
+                )
+
+
+async def store_drafts(
+    tx: Transaction, caller: Caller, conversation: Any, drafts: Sequence[Draft], event_type: str
+) -> list[pb.Message]:
+    rows = await sql.drafts_insert(
+        tx,
+        organization_id=caller.organization_id,
+        conversation_id=conversation["id"],
+        contact_id=conversation["contact_id"],
+        channel_id=conversation["channel_id"],
+        user_id=caller.id,
+        **columns(drafts, *(field.name for field in fields(Draft))),
+    )
+    await append(tx, [stored_event(row, event_type) for row in rows])
+    return await describe_messages(tx, caller, [draft.id for draft in drafts])
+
+
+async def _enqueue(
+    tx: Transaction, caller: Caller, conversation: Any, key: Key | None, drafts: Sequence[Draft]
+) -> Submitted:
+    ids = [draft.id for draft in drafts]
+    if key:
+        await sql.send_key_insert(tx, **vars(key), message_ids=ids)
+        if repeated := await _earlier_answer(tx, caller, key, unless=ids):
+            return repeated
+    messages = await store_drafts(tx, caller, conversation, drafts, "message.created")
+    await sql.outbox_insert(tx, organization_id=caller.organization_id, ids=ids)
+    return Submitted(messages)
+
+
+async def _earlier_answer(
+    tx: Transaction, caller: Caller, key: Key | None, *, unless: list[str] | None = None
+) -> Submitted | None:
+    earlier = await sql.send_key_get(tx, **vars(key)) if key else None
+    if key is None or earlier is None or earlier["message_ids"] == unless:
+        return None
+    if earlier["fingerprint"] != key.fingerprint:
+        raise Conflict("This idempotency_key was used for another message.", code="idempotency_conflict")
+    return Submitted(await describe_messages(tx, caller, earlier["message_ids"]), idempotent=True)

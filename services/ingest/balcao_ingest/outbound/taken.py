@@ -1,0 +1,54 @@
+"""A message that has been taken from the outbox, in the form that providers want."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from balcao_ingest.channels import Channel
+from balcao_ingest.media.store import MediaStore
+from balcao_ingest.providers.facts import Customer
+from balcao_ingest.providers.interface import File, Outgoing, Quote, TemplateUse
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    """This process may hand it to its provider, once."""
+
+    channel: Channel
+    contact_id: str
+    attempts: int
+    # The contact opted out after it was submitted.
+    is_blocked: bool
+    outgoing: Outgoing
+
+    @property
+    def message_id(self) -> str:
+        return self.outgoing.message_id
+
+
+def taken_of(row: Any, channel: Channel, media: MediaStore) -> Taken:
+    identities = {kind: value for kind, _, value in (identity.partition(":") for identity in row["identities"])}
+    template = (row["details"] or {}).get("template")
+    quoted = row["quoted_external_id"]
+    outgoing = Outgoing(
+        message_id=row["id"],
+        recipient=Customer(row["address"], row["phone"], identities.get("lid"), identities.get("bsuid")),
+        body=row["body"],
+        reference=row["reference"] or channel.provider.new_reference(row["id"]),
+        quote=quoted and Quote(quoted, row["quote_handle"], by_business=row["quoted_direction"] == "outbound"),
+        file=row["media_id"] and _file(row, channel, media),
+        template=template and TemplateUse(**template),
+    )
+    return Taken(channel, row["contact_id"], row["attempts"], row["is_blocked"], outgoing)
+
+
+def _file(row: Any, channel: Channel, media: MediaStore) -> File:
+    which = (channel.organization_id, row["media_id"])
+    return File(
+        row["kind"],
+        row["mime_type"],
+        row["filename"],
+        row["size_bytes"],
+        read=functools.partial(media.read, *which),
+        public_url=media.public_link(*which) if channel.provider.fetches_files else None,
+    )

@@ -1,0 +1,49 @@
+-- name: identities_find
+SELECT i.organization_id, i.identity, c.id, c.given_name, c.profile_name, c.phone
+FROM unnest(:organization_ids::uuid[], :identities::text[]) AS t (organization_id, identity)
+JOIN ingest.identities i USING (organization_id, identity)
+JOIN ingest.contacts c ON (c.organization_id, c.id) = (i.organization_id, i.contact_id);
+
+-- name: identities_insert!
+INSERT INTO ingest.identities (organization_id, identity, contact_id)
+SELECT * FROM unnest(:organization_ids::uuid[], :identities::text[], :contact_ids::uuid[]);
+
+-- name: contacts_upsert!
+INSERT INTO ingest.contacts (organization_id, id, profile_name, phone, search_words)
+SELECT organization_id, id, profile_name, phone, string_to_array(words, ' ')
+FROM unnest(:organization_id::uuid[], :id::uuid[], :profile_name::text[], :phone::text[], :words::text[])
+    AS t (organization_id, id, profile_name, phone, words)
+ON CONFLICT (organization_id, id) DO UPDATE
+SET profile_name = excluded.profile_name, phone = excluded.phone, search_words = excluded.search_words;
+
+-- name: contacts_merge!
+SELECT ingest.merge_contacts(:organization_id, :from_id, :to_id);
+
+-- name: contacts_block
+UPDATE ingest.contacts c SET is_blocked = true
+FROM unnest(:organization_ids::uuid[], :ids::uuid[]) AS t (organization_id, id)
+WHERE (c.organization_id, c.id) = (t.organization_id, t.id) AND NOT c.is_blocked
+RETURNING c.organization_id, c.id;
+
+-- name: contact_get^
+SELECT c.*, ARRAY(
+    SELECT identity FROM ingest.identities WHERE organization_id = c.organization_id AND contact_id = c.id ORDER BY 1
+) AS identities
+FROM ingest.contacts asked
+JOIN ingest.contacts c ON c.organization_id = asked.organization_id AND c.id = coalesce(asked.merged_into, asked.id)
+WHERE asked.organization_id = :organization_id AND asked.id = :id;
+
+-- name: contact_page
+SELECT c.*, ARRAY(
+    SELECT identity FROM ingest.identities WHERE organization_id = c.organization_id AND contact_id = c.id ORDER BY 1
+) AS identities
+FROM ingest.contacts c
+WHERE organization_id = :organization_id AND merged_into IS NULL
+  AND (NOT :filtered::boolean OR id = ANY (ARRAY(SELECT ingest.matching_contacts(:organization_id, :words, :tag))))
+  AND (:after_id::uuid IS NULL OR id < :after_id)
+ORDER BY id DESC LIMIT :limit;
+
+-- name: contact_update!
+UPDATE ingest.contacts
+SET given_name = :given_name, search_words = :search_words, tags = :tags, is_blocked = :is_blocked, force_human = :force_human
+WHERE organization_id = :organization_id AND id = :id;

@@ -1,0 +1,47 @@
+-- name: thread_last_inbound$
+SELECT last_inbound_at FROM ingest.threads
+WHERE organization_id = :organization_id AND contact_id = :contact_id AND channel_id = :channel_id;
+
+-- name: thread_start!
+-- No conflict target: naming one would need the right to read a thread that may be a colleague's.
+INSERT INTO ingest.threads (organization_id, contact_id, channel_id, conversation_id)
+VALUES (:organization_id, :contact_id, :channel_id, :conversation_id)
+ON CONFLICT DO NOTHING;
+
+-- name: upload_get^
+SELECT * FROM ingest.media
+WHERE organization_id = :organization_id AND id = :id AND uploaded_by = :user_id AND state = 'stored'
+  AND coalesce(expires_at > now(), true);
+
+-- name: send_key_get^
+SELECT fingerprint, message_ids FROM ingest.send_keys
+WHERE organization_id = :organization_id AND caller_id = :caller_id AND key = :key;
+
+-- name: send_key_insert!
+-- Waits for a concurrent request with the same key, and then yields to it.
+INSERT INTO ingest.send_keys (organization_id, caller_id, key, fingerprint, message_ids)
+VALUES (:organization_id, :caller_id, :key, :fingerprint, :message_ids)
+ON CONFLICT DO NOTHING;
+
+-- name: drafts_insert
+WITH kept AS (
+    UPDATE ingest.media SET expires_at = NULL WHERE organization_id = :organization_id AND id = ANY (:media_id::uuid[])
+)
+INSERT INTO ingest.messages (
+    organization_id, conversation_id, contact_id, channel_id, sent_at, sent_via, sent_by_user_id,
+    id, kind, body, media_id, details, quoted_external_id, direction, status
+)
+SELECT :organization_id, :conversation_id::uuid, :contact_id::uuid, :channel_id::uuid, now(), 'user', :user_id::uuid,
+       id, kind, body, media_id, details::jsonb, quoted_external_id,
+       CASE kind WHEN 'note' THEN 'internal' ELSE 'outbound' END, CASE WHEN kind <> 'note' THEN 'sending' END
+FROM unnest(:id::uuid[], :kind::text[], :body::text[], :media_id::uuid[], :details::text[], :quoted_external_id::text[])
+    AS t (id, kind, body, media_id, details, quoted_external_id)
+RETURNING organization_id, id, conversation_id, contact_id, channel_id, sent_at, sent_via;
+
+-- name: outbox_insert!
+WITH queued AS (
+    INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival)
+    SELECT organization_id, id, channel_id, contact_id, arrival FROM ingest.messages
+    WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[])
+)
+SELECT pg_notify('balcao_ingest', 'outbox');

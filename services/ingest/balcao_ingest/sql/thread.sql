@@ -1,0 +1,28 @@
+-- name: conversation_get^
+SELECT * FROM assignment.published_conversations WHERE organization_id = :organization_id AND id = :id;
+
+-- name: message_page
+SELECT id, arrival FROM ingest.messages
+WHERE organization_id = :organization_id AND conversation_id = :id
+  AND (:after_arrival::bigint IS NULL OR arrival < :after_arrival)
+ORDER BY arrival DESC LIMIT :limit;
+
+-- name: message_details
+SELECT m.*,
+       CASE WHEN m.quoted_external_id IS NOT NULL THEN (
+           SELECT q.id FROM ingest.messages q
+           WHERE (q.organization_id, q.external_id, q.channel_id) = (m.organization_id, m.quoted_external_id, m.channel_id)
+             AND q.conversation_id = m.conversation_id
+       ) END AS quoted_message_id,
+       CASE WHEN m.media_id IS NOT NULL THEN (
+           SELECT to_jsonb(f) - 'source' FROM ingest.media f WHERE f.organization_id = m.organization_id AND f.id = m.media_id
+       ) END AS media
+FROM ingest.messages m
+WHERE m.organization_id = :organization_id AND m.id = ANY (:ids::uuid[])
+ORDER BY array_position(:ids, m.id);
+
+-- name: receipt_page
+SELECT * FROM ingest.receipts
+WHERE organization_id = :organization_id AND message_id = :id
+  AND (:after_id::bigint IS NULL OR (received_at, id) > (:after_received_at::timestamptz, :after_id))
+ORDER BY received_at, id LIMIT :limit;
