@@ -98,7 +98,10 @@ class ChannelHandlers:
         for name, value in values.items():
             if isinstance(value, str) and not shows_anything(value):
                 raise invalid_field(name, "is required")
-        checked = {name: value.strip() if name in _PLAIN and isinstance(value, str) else value for name, value in values.items()}
+        checked = {
+            name: value.strip() if name in _PLAIN and isinstance(value, str) else value
+            for name, value in values.items()
+        }
         if "base_url" in checked:
             checked["base_url"] = checked["base_url"].rstrip("/")
             if problem := why_refused(checked["base_url"], self._allowed_hosts):

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 from collections.abc import AsyncIterator
-
 from datetime import timedelta
 
 from balcao_ingest import retention

@@ -98,7 +98,7 @@ def _name(typed: str) -> str | None:
     return typed.strip() if shows_anything(typed) else None
 
 
-async def _update(tx: Transaction, caller: Caller, row: Any, **changes: object) -> Any:
+async def _update(tx: Transaction, caller: Caller, row: Any, **changes: Any) -> Any:
     """Write and announce what differs from `row`, which was read under the organization's lock."""
     differing = {name for name, value in changes.items() if value != row[name]}
     if not differing:

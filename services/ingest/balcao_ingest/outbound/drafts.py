@@ -44,7 +44,9 @@ def media_drafts(media_id: str, mime_type: str, size: int, caption: str, provide
     kind = kind_of(mime_type)
     if size > provider.file_limits.get(kind, size):
         limit = provider.file_limits[kind]
-        raise TooLarge(f"This channel takes {kind} files of at most {limit} bytes.", details={"limit_bytes": str(limit)})
+        raise TooLarge(
+            f"This channel takes {kind} files of at most {limit} bytes.", details={"limit_bytes": str(limit)}
+        )
     if shows_anything(caption) and kind != "audio" and bubbles.length(caption) <= provider.caption_limit:
         return [Draft(kind, caption, media_id)]
     return [Draft(kind, "", media_id), *text_drafts(caption, provider)]
