@@ -1,15 +1,28 @@
-"""Webhook delivery."""
+"""The simulator's own requests: webhooks, handshakes and files sent by link."""
 
 import asyncio
 import io
-from collections.abc import Mapping
+import ipaddress
+from collections.abc import Container, Mapping
 from contextlib import suppress
 
 import aiohttp
+from yarl import URL
 
 from balcao_simulator.model import Delivery, Redelivery
 
+MAX_BODY = 64 * 1024 * 1024
+
 _NO_ANSWER = Delivery(0, b"")
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        parsed = URL(url)
+        local = parsed.host == "localhost" or ipaddress.ip_address(parsed.host or "").is_loopback
+    except ValueError:
+        return False
+    return local and parsed.scheme in ("http", "https")
 
 
 class Courier:
@@ -42,16 +55,44 @@ class Courier:
                 async with asyncio.timeout(seconds):
                     await self._closed.wait()
 
-    async def deliver(self, url: str, body: bytes, headers: Mapping[str, str], policy: Redelivery | None) -> Delivery:
-        """Post once or, given a policy, until the answer is a 2xx or the retries run out."""
+    async def deliver(
+        self, url: str, body: bytes, headers: Mapping[str, str], policy: Redelivery | None, final: Container[int]
+    ) -> Delivery:
+        """Post once or, given a policy, until the answer is a 2xx or a `final` status, or the retries run out."""
         delivery, retry_after = await self._post(url, body, headers)
         if policy is not None:
             for _ in range(policy.retries):
-                if delivery.ok or self.closed:
+                if delivery.ok or delivery.status in final or self.closed:
                     break
                 await self.pause(max(policy.delay, retry_after))
                 delivery, retry_after = await self._post(url, body, headers)
         return delivery
+
+    async def get(self, url: str, query: Mapping[str, str]) -> Delivery:
+        if self._session is None:
+            return _NO_ANSWER
+        try:
+            async with self._session.get(url, params=query, allow_redirects=False) as response:
+                return Delivery(response.status, await response.read())
+        except (aiohttp.ClientError, TimeoutError):
+            return _NO_ANSWER
+
+    async def fetch(self, url: str) -> tuple[bytes, str] | None:
+        """A file and its mime type, if it is on loopback. A redirect could lead elsewhere, so none is followed."""
+        if self._session is None or not is_loopback(url):
+            return None
+        try:
+            async with self._session.get(url, allow_redirects=False) as response:
+                if response.status != 200:
+                    return None
+                data = bytearray()
+                async for chunk in response.content.iter_any():
+                    data += chunk
+                    if len(data) > MAX_BODY:
+                        return None
+                return bytes(data), response.headers.get("Content-Type", "application/octet-stream")
+        except (aiohttp.ClientError, TimeoutError):
+            return None
 
     async def _post(self, url: str, body: bytes, headers: Mapping[str, str]) -> tuple[Delivery, int]:
         if self._session is None:

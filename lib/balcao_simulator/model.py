@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
@@ -14,18 +14,28 @@ def check_ack(ack: int) -> None:
 class Fault(Enum):
     """How one send call goes wrong."""
 
-    NOT_WORKING = auto()
+    NOT_WORKING = auto()  # Certainly not taken, and worth trying again later.
     UNAUTHORIZED = auto()
     BARRED = auto()
     ERROR_AFTER_SENDING = auto()
     HANG_AFTER_SENDING = auto()
     DROP_AFTER_SENDING = auto()
     NO_ID = auto()
+    NOT_ON_WHATSAPP = auto()
+    WINDOW_CLOSED = auto()
 
     @property
     def sends(self) -> bool:
         """Whether the customer gets the message all the same."""
-        return self not in (Fault.NOT_WORKING, Fault.UNAUTHORIZED, Fault.BARRED)
+        return self in (Fault.ERROR_AFTER_SENDING, Fault.HANG_AFTER_SENDING, Fault.DROP_AFTER_SENDING, Fault.NO_ID)
+
+
+class MediaFault(Enum):
+    """How the download of one file goes wrong."""
+
+    GONE = auto()
+    FAILS_ONCE = auto()
+    HANGS = auto()
 
 
 @dataclass(frozen=True)
@@ -64,12 +74,34 @@ class Redelivery:
 
 
 @dataclass(frozen=True)
+class SentTemplate:
+    """The parameters are in the order of their placeholders, the header's first."""
+
+    name: str
+    language: str
+    parameters: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class SentMessage:
-    """One copy of a message sent through the API: its raw id, and the chat as the caller addressed it."""
+    """One copy of a message sent through the API.
+
+    `id` is raw, `chat` is as the caller addressed it, and `phone` is as WhatsApp knows it. `text` is also a file's
+    caption or a template's filled body. `at` is the `time.monotonic()` of its arrival.
+    """
 
     id: str
     chat: str
     text: str
+    phone: str | None = None
+    kind: str = "text"
+    data: bytes | None = field(default=None, repr=False)
+    mime_type: str | None = None
+    filename: str | None = None
+    template: SentTemplate | None = None
+    quoted_id: str | None = None
+    reference: str | None = None
+    at: float = field(default=0.0, compare=False)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,14 @@ from typing import Self
 
 from aiohttp import web
 
-from balcao_simulator.courier import Courier
+from balcao_simulator.courier import MAX_BODY, Courier
+from balcao_simulator.evolution.api import Evolution
+from balcao_simulator.meta.api import Meta
 from balcao_simulator.number import Number
-from balcao_simulator.provider import Provider
-from balcao_simulator.waha import Waha
+from balcao_simulator.provider import Provider, answer_refusals
+from balcao_simulator.waha.api import Waha
+from balcao_simulator.wire import Options
+from balcao_simulator.zernio.api import Zernio
 
 _HOST = "127.0.0.1"
 
@@ -22,7 +26,12 @@ class Simulator:
     def __init__(self, *, seed: int = 0) -> None:
         self._rng = random.Random(seed)
         self._courier = Courier()
-        self._providers: dict[str, Provider] = {"waha": Waha()}
+        self._providers: dict[str, Provider] = {
+            "waha": Waha(),
+            "meta": Meta(),
+            "zernio": Zernio(),
+            "evolution": Evolution(),
+        }
         self._runner: web.AppRunner | None = None
         self._port: int | None = None
 
@@ -43,7 +52,7 @@ class Simulator:
     async def start(self, port: int = 0) -> None:
         if self._runner is not None:
             raise RuntimeError("the simulator is already running")
-        app = web.Application()
+        app = web.Application(client_max_size=MAX_BODY + 1, middlewares=[answer_refusals])
         for provider in self._providers.values():
             app.add_routes(provider.routes())
         self._runner = runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
@@ -67,22 +76,39 @@ class Simulator:
         await runner.cleanup()
 
     def add_number(
-        self, provider: str = "waha", *, key: str, api_key: str, webhook_secret: str, engine: str = "NOWEB"
+        self,
+        provider: str = "waha",
+        *,
+        key: str,
+        api_key: str,
+        webhook_secret: str,
+        engine: str = "NOWEB",
+        echo_says_app: bool = False,
+        jwt: bool = False,
+        account_id: str | None = None,
     ) -> Number:
-        """Add a business number. `key` is the provider's name for it: on WAHA, the session."""
+        """Add a business number. `key` is the provider's name for it: session, phone number id, account id or instance.
+
+        `engine` and `echo_says_app` are for WAHA, `account_id` for Meta and `jwt` for Evolution.
+        """
         if provider not in self._providers:
             raise ValueError(f"unknown provider {provider!r}; choose from {', '.join(self._providers)}")
         api = self._providers[provider]
         if any((number.key, number.api_key) == (key, api_key) for number in api.numbers):
             raise ValueError(f"there is already a {provider} number {key!r} with this API key")
+        options = Options(engine, jwt)
         number = Number(
+            provider=provider,
             key=key,
             api_key=api_key,
             webhook_secret=webhook_secret,
-            wire=api.wire(key, engine),
+            wire=lambda account: api.wire(account, options),
+            simulator_url=lambda: self.url,
             courier=self._courier,
             # A generator each, so that one number's traffic does not change another's shuffles.
             rng=random.Random(self._rng.getrandbits(64)),
         )
+        number.echo_says_app = echo_says_app
+        number.account_id = account_id or number.account_id
         api.numbers.append(number)
         return number

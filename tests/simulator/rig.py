@@ -14,6 +14,7 @@ from balcao_simulator import Number, Redelivery, Simulator
 
 PHONE = "5511995550101"
 CHAT = f"{PHONE}@c.us"
+FILE = bytes(range(256))
 
 
 @dataclass
@@ -41,11 +42,14 @@ class Receiver:
         self.answering = asyncio.Event()
         self.answering.set()
         self.port = 0
+        self.fetches = 0
         self._arrived = asyncio.Event()
 
     async def start(self) -> None:
         app = web.Application()
         app.router.add_post("/hook", self._receive)
+        app.router.add_get("/hook", self._handshake)
+        app.router.add_get("/{name:file|moved}", self._file)
         self._runner = web.AppRunner(app)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port).start()
@@ -65,6 +69,20 @@ class Receiver:
     @property
     def acks(self) -> list[int]:
         return [hook.payload["ack"] for hook in self.hooks if hook.event["event"] == "message.ack"]
+
+    def url(self, path: str) -> str:
+        return f"http://127.0.0.1:{self.port}/{path}"
+
+    async def _handshake(self, request: web.Request) -> web.Response:
+        if (request.query["hub.mode"], request.query["hub.verify_token"]) != ("subscribe", "right"):
+            return web.Response(status=403)
+        return web.Response(text=request.query["hub.challenge"])
+
+    async def _file(self, request: web.Request) -> web.Response:
+        self.fetches += 1
+        if request.path == "/moved":
+            return web.Response(status=302, headers={"Location": self.url("file")})
+        return web.Response(body=FILE, content_type="application/pdf")
 
     async def _receive(self, request: web.Request) -> web.Response:
         self.hooks.append(Hook(await request.read(), request.headers, asyncio.get_running_loop().time()))

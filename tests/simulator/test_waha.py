@@ -102,7 +102,7 @@ async def test_send_response(rig: Rig, engine: str, path: str, form: str) -> Non
     status, response = await rig.send()
     [sent] = await number.wait_for_sent(1)
     assert (status, at(response, path)) == (201, form.format(sent.id))
-    assert sent == SentMessage(sent.id, CHAT, "Olá")
+    assert sent == SentMessage(sent.id, CHAT, "Olá", PHONE)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

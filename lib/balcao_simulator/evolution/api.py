@@ -1,0 +1,135 @@
+"""Evolution's HTTP API."""
+
+import base64
+from dataclasses import replace
+from http import HTTPStatus
+from typing import cast
+
+from aiohttp import web
+
+from balcao_simulator import linked
+from balcao_simulator.content import Media
+from balcao_simulator.evolution.webhooks import EvolutionWire
+from balcao_simulator.line import Line
+from balcao_simulator.model import Fault, MediaFault
+from balcao_simulator.provider import (
+    Provider,
+    Refusal,
+    answer,
+    as_object,
+    as_text,
+    checking_send,
+    from_base64,
+    read_json,
+    reset_connection,
+)
+from balcao_simulator.wire import Account, Json, Options, Send
+
+
+class Evolution(Provider):
+    def wire(self, account: Account, options: Options) -> EvolutionWire:
+        return EvolutionWire(account, jwt=options.jwt)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/message/{call:sendText|sendMedia|sendWhatsAppAudio}/{instance}", self._send),
+            web.post("/chat/getBase64FromMediaMessage/{instance}", self._file),
+        ]
+
+    def api_key(self, request: web.Request) -> str | None:
+        return request.headers.get("apikey")
+
+    def unauthorized(self) -> Refusal:
+        return Refusal(401, {"status": 401, "error": "Unauthorized", "response": {"message": "Unauthorized"}})
+
+    def missing(self, key: object) -> Refusal:
+        return _error(404, f'The "{key}" instance does not exist')
+
+    async def _send(self, request: web.Request) -> web.Response:
+        body = await read_json(request)
+        number = await self.admit(request, request.match_info["instance"], sending=True)
+        async with checking_send(number):
+            send = await _read_send(request.match_info["call"], body, number)
+        outcome = await number.take_send(send)
+
+        match outcome.fault:
+            case Fault.UNAUTHORIZED:
+                raise self.unauthorized()
+            case Fault.NOT_ON_WHATSAPP:
+                raise _error(400, {"exists": False, "jid": linked.jid(send.peer), "number": send.chat})
+            case Fault.ERROR_AFTER_SENDING:
+                raise _error(400, "Error: Timed Out")
+            case Fault.DROP_AFTER_SENDING:
+                return reset_connection(request)
+            case Fault.NO_ID:
+                return answer(201, {})
+        if (message := outcome.message) is None:
+            raise _error(400, "Error: Connection Closed")
+        # The response names a phone as WhatsApp knows it, even when the webhooks will name the chat by LID.
+        peer = replace(message.peer, lid=None) if send.peer.phone else send.peer
+        return answer(201, cast(EvolutionWire, number.wire).message(replace(message, peer=peer)))
+
+    async def _file(self, request: web.Request) -> web.Response:
+        body = await read_json(request)
+        number = await self.admit(request, request.match_info["instance"])
+        message = number.find(_key_id(body.get("message")))
+        if message is None or not isinstance(message.content, Media):
+            raise _error(400, "Message not found")
+        file = await number.download(message.content.id)
+        if not isinstance(file, Media):
+            raise _error(400, "Message not found") if file is MediaFault.GONE else _error(500, "Internal Server Error")
+        return answer(
+            201,
+            {
+                "mediaType": f"{file.kind}Message",
+                "fileName": file.filename or message.id,
+                "caption": message.text,
+                "size": {"fileLength": str(len(file.data))},
+                "mimetype": file.mime_type,
+                "base64": base64.b64encode(file.data).decode(),
+                "buffer": None,
+            },
+        )
+
+
+async def _read_send(call: str, body: Json, number: Line) -> Send:
+    chat, text, media = _required(body, "number"), "", None
+    if call == "sendText":
+        text = _required(body, "text")
+    elif call == "sendWhatsAppAudio":
+        media = Media("audio", await _read_file(_required(body, "audio"), number), "audio/ogg; codecs=opus")
+    else:
+        kind, filename = _required(body, "mediatype"), as_text(body.get("fileName")) or None
+        if kind not in ("image", "video", "audio", "document"):
+            raise _error(400, "mediatype is not one of enum values: image,document,video,audio")
+        data = await _read_file(_required(body, "media"), number)
+        mime_type = as_text(body.get("mimetype")) or "application/octet-stream"
+        text, media = as_text(body.get("caption")), Media(kind, data, mime_type, filename)
+    if len(text) > number.capabilities.text_limit:
+        raise _error(400, "Error: the text is too long")
+    peer = linked.addressee(chat.removeprefix("+"))
+    return Send(chat, peer, text, media=media, quoted_id=_key_id(body.get("quoted")) or None)
+
+
+async def _read_file(source: str, number: Line) -> bytes:
+    if source.startswith(("http://", "https://")):
+        if (fetched := await number.courier.fetch(source)) is None:
+            raise _error(500, "Error: could not download the media")
+        return fetched[0]
+    if (data := from_base64(source)) is None:
+        raise _error(400, "Owned media must be a url or base64")
+    return data
+
+
+def _required(body: Json, field: str) -> str:
+    if value := as_text(body.get(field)):
+        return value
+    raise _error(400, f'instance requires property "{field}"')
+
+
+def _key_id(message: object) -> str:
+    return as_text(as_object(as_object(message).get("key")).get("id"))
+
+
+def _error(status: int, message: object) -> Refusal:
+    return Refusal(status, {"status": status, "error": HTTPStatus(status).phrase, "response": {"message": [message]}})

@@ -1,0 +1,105 @@
+"""Meta's webhooks."""
+
+import base64
+import hashlib
+import hmac
+import json
+import time
+
+from balcao_simulator import official
+from balcao_simulator.capabilities import CAPABILITIES
+from balcao_simulator.content import Cards, Deletion, Edit, Location, Media, Reaction, Tap, Unknown
+from balcao_simulator.model import Redelivery
+from balcao_simulator.wire import BUSINESS_PHONE, Account, Json, Message, Origin, Receipt, present
+
+_STATUSES = {-1: "failed", 1: "sent", 2: "delivered", 3: "read", 4: "played"}
+
+
+class MetaWire:
+    capabilities = CAPABILITIES["meta"]
+    redelivery = Redelivery(retries=15, delay=2.0)
+    never_retried: frozenset[int] = frozenset()
+
+    def __init__(self, account: Account) -> None:
+        self._account = account
+
+    def new_id(self, origin: Origin) -> str:
+        return official.new_wamid()
+
+    def message_events(self, message: Message) -> list[bytes]:
+        peer = message.peer
+        item = {"id": message.id, "timestamp": str(message.seconds), **present(group_id=message.group)}
+        item |= _content(message)
+        if quote := message.quote:
+            item["context"] = present(id=quote.id, **{"from": BUSINESS_PHONE if quote.from_business else peer.phone})
+        contacts = [present(profile=present(name=message.customer_name), wa_id=peer.phone, user_id=peer.bsuid)]
+        if message.from_business:
+            item |= {"from": BUSINESS_PHONE, **present(to=peer.phone, to_user_id=peer.bsuid)}
+            return [self._number_event("smb_message_echoes", contacts=contacts, message_echoes=[item])]
+        item |= present(**{"from": peer.phone}, from_user_id=peer.bsuid)
+        return [self._number_event("messages", contacts=contacts, messages=[item])]
+
+    def receipt_event(self, receipt: Receipt) -> bytes:
+        message = receipt.message
+        status = present(
+            id=message.id,
+            status=_STATUSES[receipt.ack],
+            timestamp=str(int(receipt.at.timestamp())),
+            recipient_id=message.peer.phone,
+            recipient_user_id=message.peer.bsuid,
+            biz_opaque_callback_data=message.reference,
+        )
+        if receipt.ack < 0:
+            status["errors"] = _errors(*official.ERRORS.get(receipt.reason, official.UNKNOWN_ERROR))
+        return self._number_event("messages", statuses=[status])
+
+    def health_event(self, connected: bool) -> bytes:
+        event = "ACCOUNT_RECONNECTED" if connected else "ACCOUNT_OFFBOARDED"
+        return self._envelope("account_update", {"event": event}, time=int(time.time()))
+
+    def headers(self, body: bytes, secret: str) -> dict[str, str]:
+        headers = {"Content-Type": "application/json"}
+        if secret:
+            headers["X-Hub-Signature-256"] = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+        return headers
+
+    def _number_event(self, field: str, **lists: list[Json]) -> bytes:
+        metadata = {"display_phone_number": BUSINESS_PHONE, "phone_number_id": self._account.key}
+        return self._envelope(field, {"messaging_product": "whatsapp", "metadata": metadata, **lists})
+
+    def _envelope(self, field: str, value: Json, **extra: int) -> bytes:
+        entry = {"id": self._account.account_id, **extra, "changes": [{"value": value, "field": field}]}
+        # Meta escapes all that is not ASCII, which breaks a signature check made on re-encoded JSON.
+        return json.dumps({"object": "whatsapp_business_account", "entry": [entry]}, separators=(",", ":")).encode()
+
+
+def _errors(code: int, title: str) -> list[Json]:
+    return [{"code": code, "title": title, "message": title, "error_data": {"details": f"{title}."}}]
+
+
+def _typed(kind: str, value: object) -> Json:
+    return {"type": kind, kind: value}
+
+
+def _content(message: Message) -> Json:
+    match message.content:
+        case None:
+            return _typed("text", {"body": message.text})
+        case Media(kind, data, mime_type, filename, media_id):
+            digest = base64.b64encode(hashlib.sha256(data).digest()).decode()
+            described = present(filename=filename, caption=message.text or None)
+            return _typed(kind, {"id": media_id, "mime_type": mime_type, "sha256": digest, **described})
+        case Location(latitude, longitude, name, address):
+            return _typed("location", present(latitude=latitude, longitude=longitude, name=name, address=address))
+        case Cards() as cards:
+            return _typed("contacts", official.contacts(cards))
+        case Tap(button_id):
+            return _typed("interactive", _typed("button_reply", {"id": button_id, "title": message.text}))
+        case Unknown():
+            return {"type": "unsupported", "errors": _errors(*official.UNSUPPORTED)}
+        case Reaction(target, emoji):
+            return _typed("reaction", present(message_id=target.id, emoji=emoji or None))
+        case Edit(target):
+            return _typed("edit", {"original_message_id": target.id, "message": _typed("text", {"body": message.text})})
+        case Deletion(target):
+            return _typed("revoke", {"original_message_id": target.id})

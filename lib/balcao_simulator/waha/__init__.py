@@ -1,0 +1,1 @@
+"""WAHA: self-hosted, on a linked device."""

@@ -1,0 +1,122 @@
+"""Where WAHA's NOWEB, WEBJS and GOWS engines differ."""
+
+from dataclasses import replace
+
+from balcao_simulator import linked
+from balcao_simulator.content import Cards, Deletion, Location, Media, Reaction, Tap, Unknown
+from balcao_simulator.waha.session import ME, Session, ack_fields, chat, composite_id, rfc3339
+from balcao_simulator.wire import Json, Message, Receipt
+
+_GOWS_RECEIPT_TYPES = {-1: "server-error", 3: "read", 4: "played"}
+_WEBJS_TYPES: dict[type, str] = {
+    Location: "location",
+    Tap: "template_button_reply",
+    Unknown: "unknown",
+    Reaction: "reaction",
+    Deletion: "revoked",
+}
+_THUMBNAIL = "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAAYEBQYFBAYG"
+
+
+class _Noweb(Session):
+    name = "NOWEB"
+
+    def message(self, message: Message) -> Json:
+        payload = super().message(message)
+        data = {
+            "key": linked.key(message),
+            "messageTimestamp": message.seconds,
+            "pushName": linked.push_name(message),
+            "message": linked.content(message),
+            "status": payload["ack"] + 1,  # Baileys counts from 0, WAHA from -1.
+        }
+        return payload | {"_data": data}
+
+    def send_response(self, message: Message) -> Json:
+        return {
+            "key": linked.key(message),
+            "message": linked.content(message) if message.content else {"extendedTextMessage": {"text": message.text}},
+            "messageTimestamp": str(message.seconds),
+            "status": "PENDING",
+        }
+
+
+class _Webjs(Session):
+    name = "WEBJS"
+    capabilities = replace(Session.capabilities, says_reference_back=False)
+
+    def message(self, message: Message) -> Json:
+        payload, remote = super().message(message), chat(message)
+        sender, recipient = (ME, remote) if message.from_business else (remote, ME)
+        data = {
+            "id": {"fromMe": message.from_business, "remote": remote, "id": message.id, "_serialized": payload["id"]},
+            "type": self._type(message),
+            "t": message.seconds,
+            "notifyName": linked.push_name(message),
+        }
+        payload["body"] = _THUMBNAIL if isinstance(message.content, Location) else message.text
+        payload["vCards"] = payload["vCards"] or []
+        return payload | {"from": sender, "to": recipient, **ack_fields(1), "_data": data}
+
+    def receipt(self, receipt: Receipt) -> Json:
+        # The whole message is repeated, so `timestamp` is the message's and not the receipt's.
+        return self.message(receipt.message) | ack_fields(receipt.ack)
+
+    def send_response(self, message: Message) -> Json:
+        payload = self.message(message)
+        kept = {field: payload[field] for field in ("_data", "body", "timestamp", "from", "to", "fromMe", "hasMedia")}
+        return kept | {"id": payload["_data"]["id"], "ack": 0, "type": self._type(message)}
+
+    def _type(self, message: Message) -> str:
+        match message.content:
+            case Media(kind):
+                return kind
+            case Cards(cards):
+                return "vcard" if len(cards) == 1 else "multi_vcard"
+        return _WEBJS_TYPES.get(type(message.content), "chat")
+
+
+class _Gows(Session):
+    name = "GOWS"
+
+    def message(self, message: Message) -> Json:
+        return {"to": None, "participant": None} | super().message(message) | {"_data": self._data(message)}
+
+    def receipt(self, receipt: Receipt) -> Json:
+        jid = linked.jid(receipt.message.peer)
+        data = {
+            "Chat": jid,
+            "Sender": jid,
+            "IsFromMe": False,
+            "IsGroup": False,
+            "MessageIDs": [receipt.message.id],
+            "Timestamp": rfc3339(receipt.at),
+            "Type": _GOWS_RECEIPT_TYPES.get(receipt.ack, ""),
+        }
+        return super().receipt(receipt) | {"to": None, "participant": None, "_data": data}
+
+    def send_response(self, message: Message) -> Json:
+        return {"id": composite_id(message), "_data": self._data(message)}
+
+    def _data(self, message: Message) -> Json:
+        jid, phone = linked.jid(message.peer), linked.phone_behind_lid(message.peer)
+        if message.from_business:
+            sender, sender_alt, recipient_alt = linked.BUSINESS_JID, "", phone
+        else:
+            # A sender is named with its device, which a reader has to drop.
+            sender, sender_alt, recipient_alt = jid.replace("@", ":7@"), phone.replace("@", ":7@"), ""
+        info = {
+            "Chat": linked.chat_jid(message),
+            "Sender": sender,
+            "SenderAlt": sender_alt,
+            "RecipientAlt": recipient_alt,
+            "IsFromMe": message.from_business,
+            "IsGroup": message.group is not None,
+            "ID": message.id,
+            "PushName": linked.push_name(message) or "",
+            "Timestamp": rfc3339(message.at),
+        }
+        return {"Info": info, "Message": linked.content(message)}
+
+
+ENGINES: dict[str, type[_Noweb | _Webjs | _Gows]] = {"NOWEB": _Noweb, "WEBJS": _Webjs, "GOWS": _Gows}

@@ -1,0 +1,1 @@
+"""Zernio: a hosted layer over Meta."""
