@@ -17,6 +17,9 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from pydantic import SecretStr
 
+from balcao.common.v1.files_pb2 import FileChunk
+from balcao.ingest.v1.media_pb2 import UploadMediaRequest
+from balcao.ingest.v1.media_pb2_grpc import MediaServiceStub
 from balcao_cli.mesh import PROCESSES
 from balcao_runtime.callers import ROLES, Caller, CallerTokens
 from balcao_runtime.contracts import SERVICES, all_methods, grpc_services, snake_case
@@ -26,7 +29,7 @@ from balcao_runtime.rpc.access import Access
 METHODS = {method.name: (service, method) for service, method in all_methods()}
 ACCESS = {name: Access(method) for name, (_, method) in METHODS.items()}
 # Written out, so that opening an RPC to anyone takes a change here too.
-OPEN = {"CreateSession", "CreateCallerToken"}
+OPEN = {"CreateSession", "CreateCallerToken", "DownloadLinkedMedia"}
 DIRECTORY = "balcao.directory.v1.DirectoryService"
 ASSIGNMENT = "balcao.assignment.v1.AssignmentService"
 
@@ -164,6 +167,23 @@ async def test_a_members_rpc_refuses_services_and_lower_roles(desk, rpcs):
         above = [name for name, rule in ACCESS.items() if rule.min_role and not caller.is_at_least(rule.min_role)]
         found = await rpcs.outcomes(above, desk.mesh.tokens.sign(caller))
         assert found == dict.fromkeys(above, StatusCode.PERMISSION_DENIED)
+
+
+async def test_a_stream_is_validated_and_a_file_counts_only_once_its_last_chunk_has_come(desk, rpcs):
+    stub = MediaServiceStub(rpcs.channels["ingest"])
+    metadata = [("authorization", f"Bearer {await rpcs.token_of(desk.admin)}")]
+
+    async def upload(*chunks):
+        requests = [UploadMediaRequest(file=chunk) for chunk in chunks]
+        return await stub.UploadMedia(iter(requests), metadata=metadata, timeout=20)
+
+    start, end = FileChunk(data=b"gira", mime_type="text/plain"), FileChunk(data=b"ssol", is_last=True)
+    for chunks in ([], [start], [start, FileChunk(mime_type="x" * 201, is_last=True)]):
+        with pytest.raises(grpc.aio.AioRpcError) as caught:
+            await upload(*chunks)
+        assert caught.value.code() == StatusCode.INVALID_ARGUMENT
+    assert await desk.rows("ingest.media") == []
+    assert (await upload(start, end)).media.size_bytes == 8
 
 
 async def test_an_error_has_the_same_code_details_and_sentence_as_over_http(desk, rpcs):

@@ -26,6 +26,7 @@ DEFINERS = {
     # Finding pending work.
     "core.take_organizations",
     "directory.organization_ids",
+    "ingest.channels_with_media_due",
     "ingest.channels_with_outbox",
     "routing.organizations_with_alarm_due",
     # Names, settings and numbers, drawn from rows that the caller may not read.

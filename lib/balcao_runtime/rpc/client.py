@@ -1,9 +1,10 @@
 """Calls to other services."""
 
+import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import grpc
 from google.protobuf import message_factory
@@ -15,7 +16,7 @@ from balcao_runtime import tracing
 from balcao_runtime.callers import Caller, CallerTokens, request_id
 from balcao_runtime.contracts import all_methods
 from balcao_runtime.rpc import MAX_MESSAGE_BYTES
-from balcao_runtime.rpc.status import from_rpc_error
+from balcao_runtime.rpc.status import from_rpc_error, not_answering
 
 Response = TypeVar("Response", bound=Message)
 
@@ -31,6 +32,27 @@ _CHANNEL_OPTIONS = [
 ]
 
 
+class Stream(Generic[Response]):
+    """The responses of a call that was accepted, from the `first` on. Close it when done."""
+
+    def __init__(self, service: str, call: Any, first: Response) -> None:
+        self.first = first
+        self._service = service
+        self._call = call
+
+    async def __aiter__(self) -> AsyncIterator[Response]:
+        response = self.first
+        while isinstance(response, Message):
+            yield response
+            try:
+                response = await self._call.read()
+            except grpc.aio.AioRpcError as error:
+                raise from_rpc_error(error, self._service) from None
+
+    def close(self) -> None:
+        self._call.cancel()
+
+
 class Peers:
     """The services that one process may call. Each RPC has its own request type, which picks the method."""
 
@@ -44,7 +66,8 @@ class Peers:
         self._methods: dict[str, tuple[str, str, Any]] = {}
         for service, method in all_methods():
             if service in channels:
-                stub = channels[service].unary_unary(
+                shape = ["stream" if flag else "unary" for flag in (method.client_streaming, method.server_streaming)]
+                stub = getattr(channels[service], "_".join(shape))(
                     f"/{method.containing_service.full_name}/{method.name}",
                     request_serializer=message_factory.GetMessageClass(method.input_type).SerializeToString,
                     response_deserializer=message_factory.GetMessageClass(method.output_type).FromString,
@@ -69,19 +92,71 @@ class Peers:
         """Call as the holder of a caller token, or with none given as this service. Raises what the handler raised."""
         service, name, stub = self._methods[request.DESCRIPTOR.full_name]
         with tracing.span(f"call {name}", kind=SpanKind.CLIENT):
-            metadata = {
-                "authorization": f"Bearer {self._tokens.sign(self._identity) if token is None else token}",
-                "x-request-id": request_id.get(),
-                "accept-language": accept_language,
-                "traceparent": tracing.current_traceparent(),
-            }
             try:
                 answer = await stub(
-                    request, metadata=[item for item in metadata.items() if item[1]], timeout=self._timeout_seconds
+                    request, metadata=self._metadata(token, accept_language), timeout=self._timeout_seconds
                 )
             except grpc.aio.AioRpcError as error:
                 raise from_rpc_error(error, service) from None
         return cast(Response, answer)
+
+    async def open_stream(
+        self,
+        request: Message,
+        response: type[Response],
+        *,
+        seconds: float,
+        token: str | None = None,
+        accept_language: str = "",
+    ) -> Stream[Response]:
+        """Like `call`, up to the first response. The whole stream may last `seconds`."""
+        service, name, stub = self._methods[request.DESCRIPTOR.full_name]
+        with tracing.span(f"call {name}", kind=SpanKind.CLIENT):
+            call = stub(request, metadata=self._metadata(token, accept_language), timeout=seconds)
+            try:
+                # Cancelling a read cancels its call.
+                first = await asyncio.wait_for(call.read(), self._timeout_seconds)
+            except TimeoutError:
+                raise not_answering(service) from None
+            except grpc.aio.AioRpcError as error:
+                raise from_rpc_error(error, service) from None
+            if not isinstance(first, response):
+                raise not_answering(service)
+        return Stream(service, call, first)
+
+    async def send_stream(
+        self,
+        requests: AsyncIterator[Message],
+        response: type[Response],
+        *,
+        seconds: float,
+        token: str | None = None,
+        accept_language: str = "",
+    ) -> Response:
+        """Like `call`, for one request or more, within `seconds`. If `requests` raises, the call is cancelled."""
+        first = await anext(requests)
+        service, name, stub = self._methods[first.DESCRIPTOR.full_name]
+        with tracing.span(f"call {name}", kind=SpanKind.CLIENT):
+            call = stub(metadata=self._metadata(token, accept_language), timeout=seconds)
+            try:
+                with contextlib.suppress(asyncio.InvalidStateError):
+                    await _write_until_answered(call, first, requests)
+                return cast(Response, await call)
+            except grpc.aio.AioRpcError as error:
+                # That is how a write to a service that has died fails.
+                lost = error.code() == grpc.StatusCode.INTERNAL and not error.trailing_metadata()
+                raise not_answering(service) if lost else from_rpc_error(error, service) from None
+            finally:
+                call.cancel()
+
+    def _metadata(self, token: str | None, accept_language: str) -> list[tuple[str, str]]:
+        metadata = {
+            "authorization": f"Bearer {self._tokens.sign(self._identity) if token is None else token}",
+            "x-request-id": request_id.get(),
+            "accept-language": accept_language,
+            "traceparent": tracing.current_traceparent(),
+        }
+        return [(key, value) for key, value in metadata.items() if value]
 
     async def is_serving(self, service: str) -> bool:
         stub: Any = health_pb2_grpc.HealthStub(self._channels[service])
@@ -90,3 +165,20 @@ class Peers:
         except grpc.aio.AioRpcError:
             return False
         return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)
+
+
+async def _write_until_answered(call: Any, first: Message, rest: AsyncIterator[Message]) -> None:
+    """A service sends its headers once it has heard enough, so a refusal need not wait for the last request."""
+    answered = asyncio.ensure_future(call.initial_metadata())
+    request: Message | None = first
+    while request is not None:
+        await call.write(request)
+        following = asyncio.ensure_future(anext(rest, None))
+        try:
+            await asyncio.wait([following, answered], return_when=asyncio.FIRST_COMPLETED)
+            request = following.result() if following.done() else None
+        finally:
+            following.cancel()
+        if answered.done():
+            break
+    await call.done_writing()

@@ -2,11 +2,16 @@
 
 A handler is a method named after its RPC that takes the request and the caller. By the time it runs,
 the caller is verified, their role is checked and the request is valid.
+
+For a stream of requests it takes an async iterator, whose first item holds the required fields. For a stream
+of responses it is an async generator, and yields its first promptly: callers wait for that as for any answer.
 """
 
+import asyncio
+import contextlib
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
 import asyncpg
@@ -33,8 +38,16 @@ from balcao_runtime.settings import Address
 log = logging.getLogger(__name__)
 
 _MAX_REQUEST_ID = 64
+_DRAIN_SECONDS = 2
+# By whether the requests and the responses are streams.
+_SHAPES: dict[tuple[bool, bool], Callable[..., "grpc.RpcMethodHandler[Any, Any]"]] = {
+    (False, False): grpc.unary_unary_rpc_method_handler,
+    (False, True): grpc.unary_stream_rpc_method_handler,
+    (True, False): grpc.stream_unary_rpc_method_handler,
+    (True, True): grpc.stream_stream_rpc_method_handler,
+}
 
-Handler = Callable[[Any, Caller], Awaitable[Message]]
+Handler = Callable[[Any, Caller], Any]
 
 
 def build_server(
@@ -69,8 +82,9 @@ def _find(method: MethodDescriptor, handlers: Sequence[object]) -> Handler:
 
 def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -> "grpc.RpcMethodHandler[Any, Any]":
     access = Access(method)
+    takes_stream, gives_stream = method.client_streaming, method.server_streaming
 
-    async def call(request: Message, context: "grpc.aio.ServicerContext[Any, Any]") -> Message:
+    async def call(request: Any, context: "grpc.aio.ServicerContext[Any, Any]") -> Any:
         started = time.monotonic()
         metadata = {key: value for key, value in context.invocation_metadata() or () if isinstance(value, str)}
         request_id.set(metadata.get("x-request-id", "")[:_MAX_REQUEST_ID] or new_id())
@@ -83,21 +97,55 @@ def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -
                 # Access comes first, so that a caller who may not ask learns nothing from validation.
                 access.check(caller)
                 if not access.service:
-                    validate(request)
-                return await handler(request, caller)
+                    if takes_stream:
+                        request = _validated(request)
+                    else:
+                        validate(request)
+                if not gives_stream:
+                    return await handler(request, caller)
+                async with contextlib.aclosing(handler(request, caller)) as responses:
+                    async for response in responses:
+                        await _write(context, response)
         except Exception as unmapped:
             error = _as_public(unmapped)
             outcome = error.code
+            if takes_stream:
+                await _stop_sender(context)
             await context.abort(error.grpc_status, error.message, to_trailers(error))
         finally:
             milliseconds = round((time.monotonic() - started) * 1000, 1)
             log.debug("rpc", extra={"rpc": method.name, "outcome": outcome, "ms": milliseconds})
 
-    return grpc.unary_unary_rpc_method_handler(
+    return _SHAPES[takes_stream, gives_stream](
         call,
         request_deserializer=message_factory.GetMessageClass(method.input_type).FromString,
         response_serializer=message_factory.GetMessageClass(method.output_type).SerializeToString,
     )
+
+
+async def _validated(requests: AsyncIterator[Message]) -> AsyncIterator[Message]:
+    partial = False
+    async for request in requests:
+        validate(request, partial=partial)
+        partial = True
+        yield request
+
+
+async def _write(context: "grpc.aio.ServicerContext[Any, Any]", response: Message) -> None:
+    try:
+        await context.write(response)
+    except grpc.aio.BaseError:
+        # The caller has left, and the write noticed before the cancellation came.
+        raise asyncio.CancelledError from None
+
+
+async def _stop_sender(context: "grpc.aio.ServicerContext[Any, Any]") -> None:
+    """Python's client loses a status that arrives during one of its writes. Early headers tell ours to stop."""
+    with contextlib.suppress(TimeoutError, grpc.aio.BaseError):
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            await context.send_initial_metadata(())
+            while isinstance(await context.read(), Message):
+                pass
 
 
 def _as_public(error: Exception) -> BalcaoError:

@@ -29,5 +29,9 @@ def from_rpc_error(error: grpc.aio.AioRpcError, service: str) -> BalcaoError:
         if status.details and status.details[0].Unpack(info):
             return _BY_STATUS.get(error.code(), BalcaoError)(status.message, code=info.reason, details=info.metadata)
     if error.code() in _WORTH_RETRYING:
-        return Unavailable(f"The {service} service is not answering. Try again shortly.", details={"service": service})
+        return not_answering(service)
     return BalcaoError(f"The call to the {service} service failed with {error.code().name}.")
+
+
+def not_answering(service: str) -> Unavailable:
+    return Unavailable(f"The {service} service is not answering. Try again shortly.", details={"service": service})

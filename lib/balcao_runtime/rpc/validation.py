@@ -23,14 +23,17 @@ def rules_of(field: FieldDescriptor) -> common_pb2.Rules:
     return rules
 
 
-def validate(message: Message, prefix: str = "") -> None:
-    """Raise `Invalid` for the first field that breaks its rules. Text loses its NULs, and ids their capitals."""
+def validate(message: Message, prefix: str = "", *, partial: bool = False) -> None:
+    """Raise `Invalid` for the first field that breaks its rules. Text loses its NULs, and ids their capitals.
+
+    A `partial` message, such as a later one of a stream, may leave out what is required.
+    """
     for field, rules, name in _fields(message.DESCRIPTOR):
         path = prefix + name
         value = getattr(message, field.name)
         given = message.HasField(field.name) if field.has_presence else bool(value)
         if not given:
-            if rules.required or rules.id:
+            if (rules.required or rules.id) and not partial:
                 raise invalid_field(path, "is required")
         elif field.is_repeated:
             if len(value) > (most := rules.max_items or DEFAULT_MAX_ITEMS):

@@ -12,6 +12,7 @@ from balcao_gateway.credentials import Credentials
 from balcao_gateway.decoding import fill_from_json, set_from_texts
 from balcao_gateway.encoding import to_json
 from balcao_gateway.exchange import json_response, read_body
+from balcao_gateway.files import Download, asked_range, upload_requests
 from balcao_runtime import jsontext
 from balcao_runtime.errors import Invalid, invalid_field
 from balcao_runtime.rpc.client import Peers
@@ -28,12 +29,23 @@ class Api:
 
     async def call(self, binding: Binding, request: Request) -> Response:
         token = await self._credentials.caller_token(request) if binding.needs_credential else ""
-        language = _ACCEPT_LANGUAGE.match(request.headers.get("accept-language", ""))
+        accepted = _ACCEPT_LANGUAGE.match(request.headers.get("accept-language", ""))
+        language = accepted[0] if accepted else ""
         message = await self._read(binding, request)
+        seconds = self._settings.transfer_timeout_seconds
         try:
-            answer = await self._peers.call(
-                message, binding.response, token=token, accept_language=language[0] if language else ""
-            )
+            if binding.gives_file:
+                stream = await self._peers.open_stream(
+                    message, binding.response, seconds=seconds, token=token, accept_language=language
+                )
+                return Download(stream, binding.response_body, takes_range=bool(binding.range_field), seconds=seconds)
+            if binding.takes_file:
+                requests = upload_requests(request, message, binding.body, seconds=self._settings.body_timeout_seconds)
+                answer = await self._peers.send_stream(
+                    requests, binding.response, seconds=seconds, token=token, accept_language=language
+                )
+            else:
+                answer = await self._peers.call(message, binding.response, token=token, accept_language=language)
         except Invalid as error:
             raise _named_as_in_body(error, binding) from None
         content = getattr(answer, binding.response_body) if binding.response_body else answer
@@ -46,7 +58,9 @@ class Api:
             if binding.body == "*":
                 raise invalid_field(key[:60], "belongs in the JSON body, not in the URL")
             set_from_texts(message, key, [text for text in request.query_params.getlist(key) if text])
-        if binding.body:
+        if binding.range_field:
+            getattr(message, binding.range_field).CopyFrom(asked_range(request))
+        if binding.body and not binding.takes_file:
             body = await read_body(
                 request, limit=self._settings.max_request_bytes, seconds=self._settings.body_timeout_seconds
             )

@@ -30,11 +30,14 @@ def build_app(peers: Peers, settings: GatewaySettings) -> Starlette:
         }
         return json_response(content, 200 if all(serving) else 503)
 
-    api = Api(peers, settings)
+    api, webhooks = Api(peers, settings), Webhooks(peers, settings)
     app = Starlette(
         # Routes are tried in order, so the busiest comes first.
         routes=[
-            _route("POST", "/webhooks/{channel_id}", Webhooks(peers, settings).receive),
+            _route("POST", "/webhooks/{channel_id}", webhooks.receive),
+            # Some providers append the event's name to the address.
+            _route("POST", "/webhooks/{channel_id}/{suffix}", webhooks.receive),
+            _route("GET", "/webhooks/{channel_id}", webhooks.handshake),
             Route("/healthz", healthz),
             Route("/readyz", readyz),
             *(_route(binding.verb, binding.path, functools.partial(api.call, binding)) for binding in bindings()),

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 from google.api import annotations_pb2
 from google.protobuf import message_factory
+from google.protobuf.descriptor import Descriptor, MethodDescriptor
 from google.protobuf.message import Message
 
+from balcao.common.v1.files_pb2 import ByteRange, FileChunk
 from balcao_runtime.contracts import all_methods
+from balcao_runtime.errors import StartupError
 from balcao_runtime.rpc.access import Access
 
 
@@ -21,6 +24,11 @@ class Binding:
     # The field of the response that stands at the top level, or "" for all of it.
     response_body: str
     needs_credential: bool
+    # Whether that body is a file's raw bytes and not JSON.
+    takes_file: bool
+    gives_file: bool
+    # The field of the request that the Range header fills, or "".
+    range_field: str
 
 
 def bindings() -> list[Binding]:
@@ -38,6 +46,22 @@ def bindings() -> list[Binding]:
                     body=rule.body,
                     response_body=rule.response_body,
                     needs_credential=not Access(method).anyone,
+                    takes_file=_is_file(method, method.input_type, rule.body, streams=method.client_streaming),
+                    gives_file=_is_file(
+                        method, method.output_type, rule.response_body, streams=method.server_streaming
+                    ),
+                    range_field=_field_of_type(method.input_type, ByteRange),
                 )
             )
     return sorted(found, key=lambda binding: [part.startswith("{") for part in binding.path.split("/")])
+
+
+def _is_file(method: MethodDescriptor, message: Descriptor, body: str, *, streams: bool) -> bool:
+    is_file = bool(body) and body == _field_of_type(message, FileChunk)
+    if is_file != streams:
+        raise StartupError(f"{method.full_name} cannot be a route: a stream, and only a stream, has a FileChunk body.")
+    return is_file
+
+
+def _field_of_type(message: Descriptor, kind: type[Message]) -> str:
+    return next((field.name for field in message.fields if field.message_type is kind.DESCRIPTOR), "")

@@ -15,6 +15,8 @@ class GatewaySettings(ProcessSettings):
     # A batch of them must fit in one gRPC message.
     max_webhook_bytes: Annotated[int, Field(gt=0, le=24 << 20)] = 4 << 20
     body_timeout_seconds: Seconds = 30
+    # For a whole upload or download.
+    transfer_timeout_seconds: Seconds = 600
     webhook_batch_size: Count = 256
     # Beyond this many requests waiting for a batch, the answer is 503 at once.
     max_waiting_requests: Count = 4096

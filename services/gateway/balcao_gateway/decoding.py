@@ -2,6 +2,7 @@
 
 import functools
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -62,6 +63,8 @@ def _typed(field: FieldDescriptor, text: str) -> Any:
         return {"true": True, "false": False}.get(text.lower(), text)
     if field.type == field.TYPE_INT32 and re.fullmatch(r"-?[0-9]{1,18}", text):
         return int(text)
+    if field.type == field.TYPE_DOUBLE and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
+        return float(text)
     return _LOST_PLUS.sub(r"\1+\2", text) if field.message_type else text
 
 
@@ -108,6 +111,10 @@ def _scalar(field: FieldDescriptor, value: Any, path: str) -> Any:
         if type(value) is int and value in _INT32:
             return value
         raise invalid_field(path, "is out of range" if type(value) is int else "must be a whole number")
+    if field.type == field.TYPE_DOUBLE:
+        if type(value) in (int, float) and abs(value) <= sys.float_info.max:
+            return float(value)
+        raise invalid_field(path, "must be a number")
     expected, words = {field.TYPE_BOOL: (bool, "true or false"), field.TYPE_STRING: (str, "text")}[field.type]
     if isinstance(value, expected):
         return value

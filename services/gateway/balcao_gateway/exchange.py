@@ -73,6 +73,10 @@ def _allowed_methods(request: Request) -> list[str]:
     return sorted({method for route in routes for method in route.methods})
 
 
+def body_timeout() -> Unavailable:
+    return Unavailable("The request's body did not arrive in time.", code="body_timeout")
+
+
 async def read_body(request: Request, *, limit: int, seconds: float) -> bytes:
     """Read the body, giving up as soon as it is known to be too large or too slow."""
     declared = request.headers.get("content-length", "")
@@ -87,7 +91,7 @@ async def read_body(request: Request, *, limit: int, seconds: float) -> bytes:
                     if (size := size + len(chunk)) > limit:
                         break
         except (TimeoutError, ClientDisconnect):
-            raise Unavailable("The request's body did not arrive in time.", code="body_timeout") from None
+            raise body_timeout() from None
     if size > limit:
         raise TooLarge(f"The body is larger than {limit} bytes.", details={"limit_bytes": str(limit)})
     return b"".join(chunks)

@@ -1,11 +1,19 @@
 """Providers' webhooks. Concurrent ones travel to ingest as one batch, and each is answered after its commit."""
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
-from balcao.ingest.v1.webhooks_pb2 import ReceiveWebhooksRequest, ReceiveWebhooksResponse, WebhookAnswer, WebhookRequest
+from balcao.ingest.v1.webhooks_pb2 import (
+    AnswerHandshakeRequest,
+    AnswerHandshakeResponse,
+    ReceiveWebhooksRequest,
+    ReceiveWebhooksResponse,
+    WebhookAnswer,
+    WebhookRequest,
+)
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.exchange import error_response, json_response, read_body
+from balcao_gateway.file_headers import INERT
 from balcao_runtime.batching import Batcher
 from balcao_runtime.errors import BalcaoError, Unavailable
 from balcao_runtime.rpc.client import Peers
@@ -13,6 +21,7 @@ from balcao_runtime.rpc.client import Peers
 # Longer than any id, and short enough that a path cannot swell a batch.
 _MAX_CHANNEL_ID = 64
 _MAX_HEADER_BYTES = 16 << 10
+_MAX_QUERY_BYTES = 4 << 10
 
 
 class Webhooks:
@@ -34,7 +43,7 @@ class Webhooks:
             request, limit=self._settings.max_webhook_bytes, seconds=self._settings.body_timeout_seconds
         )
         webhook = WebhookRequest(
-            channel_id=request.path_params["channel_id"][:_MAX_CHANNEL_ID].lower(),
+            channel_id=_channel_id(request),
             headers=dict(request.headers.items()),
             body=body,
         )
@@ -43,6 +52,14 @@ class Webhooks:
             return error_response(answer.http_status, answer.error_code, answer.error_message)
         return json_response({"webhook_id": answer.webhook_id, "problems": list(answer.problems)}, answer.http_status)
 
+    async def handshake(self, request: Request) -> Response:
+        if len(request.scope["query_string"]) > _MAX_QUERY_BYTES:
+            return error_response(413, "too_large", f"The query is larger than {_MAX_QUERY_BYTES} bytes.")
+        asked = AnswerHandshakeRequest(channel_id=_channel_id(request), query=dict(request.query_params))
+        answer = await self._peers.call(asked, AnswerHandshakeResponse)
+        # The text is the caller's own, said back.
+        return PlainTextResponse(answer.text, headers=INERT)
+
     async def _send(self, webhooks: list[WebhookRequest]) -> list[WebhookAnswer]:
         try:
             response = await self._peers.call(ReceiveWebhooksRequest(webhooks=webhooks), ReceiveWebhooksResponse)
@@ -50,3 +67,7 @@ class Webhooks:
             # Whatever the cause, it was not stored, and 503 is what makes every provider try again.
             raise Unavailable(f"The webhook was not stored. {error.message}", details=error.details) from None
         return list(response.answers)
+
+
+def _channel_id(request: Request) -> str:
+    return str(request.path_params["channel_id"])[:_MAX_CHANNEL_ID].lower()

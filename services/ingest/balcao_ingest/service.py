@@ -13,6 +13,9 @@ from balcao_ingest.inbound.intake import Intake
 from balcao_ingest.inbound.moves import move_messages
 from balcao_ingest.inbound.stored import StoredWebhookHandlers
 from balcao_ingest.inbound.webhooks import WebhookHandlers
+from balcao_ingest.media.fetcher import Fetcher
+from balcao_ingest.media.handlers import MediaHandlers
+from balcao_ingest.media.pruning import prune_media
 from balcao_ingest.media.store import MediaStore
 from balcao_ingest.outbound.outbox import Outbox
 from balcao_ingest.outbound.replies import ReplyHandlers
@@ -44,12 +47,15 @@ async def assemble(runtime: Runtime[IngestSettings]) -> AsyncIterator[Parts]:
                 StoredWebhookHandlers(db, intake),
                 ThreadHandlers(db),
                 ReplyHandlers(runtime, submission, templates),
+                MediaHandlers(db, media),
             ],
             workers=[
                 Sender(outbox, http, settings, runtime.listener.signal("outbox")).run,
                 runtime.poller("echoes", outbox.release_stranded_echoes),
                 runtime.consumer("moves", move_messages),
                 runtime.pruner(functools.partial(retention.prune, settings)),
+                Fetcher(runtime, vault, http, media).run,
+                runtime.pruner(functools.partial(prune_media, media)),
             ],
         )
 

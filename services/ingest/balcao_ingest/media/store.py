@@ -16,7 +16,7 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from balcao_ingest.media.links import Links
 from balcao_runtime.errors import NotFound, StartupError, TooLarge, Unavailable
-from balcao_runtime.settings import Settings
+from balcao_runtime.settings import Count, Seconds, Settings
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +39,10 @@ class MediaSettings(Settings):
     media_url: Annotated[str, AfterValidator(_folder_or_bucket)] = ".balcao/media"
     max_media_bytes: Annotated[int, Field(gt=0, lt=2**31)] = 64 << 20
     public_url: Annotated[str, AfterValidator(_web_address)] | None = None
+    media_fetches_per_channel: Count = 4
+    media_fetch_seconds: Seconds = 120
+    media_retry_seconds: Seconds = 2
+    media_max_attempts: Count = 12
 
 
 class MediaStore:
@@ -134,6 +138,7 @@ def _reported() -> Iterator[None]:
 
 def _make_durable(file: Path) -> None:
     """The row that says `stored` will survive a power cut, so the file must."""
+    _remove_drafts(file)
     for path in (file, file.parent):
         descriptor = os.open(path, os.O_RDONLY)
         try:

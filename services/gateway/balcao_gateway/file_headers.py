@@ -1,0 +1,31 @@
+"""Headers under which a browser cannot run a file, whatever its sender put in it or called it."""
+
+import re
+from urllib.parse import quote
+
+# Formats that hold no script. HTML, SVG, XML and PDF all can.
+_INLINE = frozenset(
+    [
+        *(f"image/{name}" for name in ("gif", "jpeg", "png", "webp")),
+        *(f"audio/{name}" for name in ("aac", "amr", "mp4", "mpeg", "ogg", "wav", "webm")),
+        *(f"video/{name}" for name in ("3gpp", "mp4", "webm")),
+    ]
+)
+
+INERT = {
+    "X-Content-Type-Options": "nosniff",
+    "Content-Security-Policy": "default-src 'none'; sandbox",
+    "Cache-Control": "no-store",
+}
+
+
+def safe_headers(mime_type: str, filename: str) -> dict[str, str]:
+    essence = mime_type.partition(";")[0].strip().lower()
+    disposition = "inline" if essence in _INLINE else "attachment"
+    # Without folders, and without the invisible characters that can disguise an extension.
+    name = "".join(filter(str.isprintable, re.sub(r"[/\\]", "_", filename))).strip(". ")
+    if name:
+        plain = re.sub(r"[^A-Za-z0-9._ -]", "_", name)
+        disposition += f"; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
+    content_type = essence if essence in _INLINE else "application/octet-stream"
+    return {**INERT, "Content-Type": content_type, "Content-Disposition": disposition}

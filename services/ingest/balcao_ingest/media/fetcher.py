@@ -1,0 +1,153 @@
+"""Fetches the files that webhooks announced. Each is a task of its own, so a slow provider delays only its channel."""
+
+import asyncio
+import contextlib
+import logging
+from collections import Counter
+from typing import Any
+
+from balcao.events.v1.events_pb2 import Event, MessageChanged
+from balcao_ingest.channels import Channel, find_channels
+from balcao_ingest.config import IngestSettings
+from balcao_ingest.media.kinds import usable_type
+from balcao_ingest.media.store import MediaStore
+from balcao_ingest.providers.http import Http, NoAnswer, NotAllowed, NotReached
+from balcao_ingest.providers.interface import MediaGone
+from balcao_ingest.queries import sql
+from balcao_ingest.vault import Vault
+from balcao_runtime import tracing
+from balcao_runtime.callers import Caller
+from balcao_runtime.db.failures import is_transient
+from balcao_runtime.errors import TooLarge, Unavailable
+from balcao_runtime.events.log import append
+from balcao_runtime.logs import describe
+from balcao_runtime.loops import repeat
+from balcao_runtime.service import Runtime
+
+log = logging.getLogger(__name__)
+
+_MAX_WAIT_SECONDS = 600
+_RELEASE_SECONDS = 2
+# A lease outlasts the fetch, to leave time for recording it.
+_LEASE_FACTOR = 1.5
+
+
+class Fetcher:
+    def __init__(self, runtime: Runtime[IngestSettings], vault: Vault, http: Http, store: MediaStore) -> None:
+        self._db = runtime.db
+        self._settings = runtime.settings
+        self._wake = runtime.listener.signal("media")
+        self._vault = vault
+        self._http = http
+        self._store = store
+        # With each one's leased row.
+        self._fetches: dict[asyncio.Task[None], Any] = {}
+
+    async def run(self) -> None:
+        try:
+            await repeat("media", self._step, every=self._settings.poll_seconds, wake=self._wake)
+        finally:
+            await self._release()
+
+    async def _step(self) -> None:
+        busy = Counter(row["channel_id"] for row in self._fetches.values())
+        most = self._settings.media_fetches_per_channel
+        async with self._db.lookup() as connection:
+            due = [row for row in await sql.media_channels_due(connection) if busy[row["channel_id"]] < most]
+        if not due:
+            return
+        organization_ids, channel_ids = [row["organization_id"] for row in due], [row["channel_id"] for row in due]
+        async with self._db.transaction(Caller.system(organization_ids)) as tx:
+            channels = await find_channels(tx, self._vault, channel_ids)
+            leased = await sql.media_lease(
+                tx,
+                organization_ids=organization_ids,
+                channel_ids=channel_ids,
+                slots=[most - busy[channel_id] for channel_id in channel_ids],
+                seconds=self._settings.media_fetch_seconds * _LEASE_FACTOR,
+            )
+        for row in leased:
+            task = asyncio.create_task(self._attempt(row, channels.get(row["channel_id"])))
+            self._fetches[task] = row
+            task.add_done_callback(self._finished)
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        row = self._fetches.pop(task)
+        self._wake.set()
+        if not task.cancelled() and (error := task.exception()):
+            # Its lease will run out, and it will be fetched again.
+            level = logging.WARNING if is_transient(error) else logging.ERROR
+            log.log(level, "media_not_recorded", extra={"media_id": row["id"], "error": describe(error)})
+
+    async def _attempt(self, row: Any, channel: Channel | None) -> None:
+        try:
+            mime_type, size = await self._download(row, channel)
+        except TooLarge:
+            await self._settle(row, error_code="too_large")
+        except MediaGone:
+            await self._settle(row, error_code="gone")
+        except Unavailable:
+            # Our own store is down, which is no reason to give the file up.
+            await self._postpone(row, self._backoff(row))
+        except Exception as error:
+            expected = isinstance(error, NoAnswer | NotReached | NotAllowed | TimeoutError)
+            facts = {"media_id": row["id"], "attempt": row["attempts"], "error": describe(error)}
+            log.log(logging.WARNING if expected else logging.ERROR, "media_not_fetched", extra=facts)
+            if row["attempts"] < self._settings.media_max_attempts:
+                await self._postpone(row, self._backoff(row))
+            else:
+                await self._settle(row, error_code="unreachable")
+        else:
+            await self._settle(row, mime_type=mime_type, size=size)
+
+    async def _download(self, row: Any, channel: Channel | None) -> tuple[str | None, int]:
+        if channel is None:
+            raise NotReached
+        with tracing.span("provider fetch media"):
+            async with (
+                asyncio.timeout(self._settings.media_fetch_seconds),
+                channel.provider.fetch_media(self._http, channel.account, row["source"]) as download,
+            ):
+                size = await self._store.write(row["organization_id"], row["id"], download.chunks)
+        if not size:
+            await self._store.delete(row["organization_id"], row["id"])
+            raise NoAnswer
+        return download.mime_type, size
+
+    def _backoff(self, row: Any) -> float:
+        return float(min(self._settings.media_retry_seconds * 2 ** min(row["attempts"] - 1, 20), _MAX_WAIT_SECONDS))
+
+    async def _postpone(self, row: Any, seconds: float) -> None:
+        async with self._db.transaction(Caller.system([row["organization_id"]])) as tx:
+            await sql.media_postpone(tx, **_lease_of(row), seconds=seconds)
+
+    async def _settle(
+        self, row: Any, *, mime_type: str | None = None, size: int | None = None, error_code: str | None = None
+    ) -> None:
+        organization_id = row["organization_id"]
+        async with self._db.transaction(Caller.system([organization_id])) as tx:
+            messages = await sql.media_settle(
+                tx,
+                **_lease_of(row),
+                state="failed" if error_code else "stored",
+                mime_type=usable_type(row["mime_type"], mime_type),
+                size_bytes=size,
+                error_code=error_code,
+            )
+            changes = [MessageChanged(**message) for message in messages]
+            await append(tx, [Event(organization_id=organization_id, message_changed=change) for change in changes])
+
+    async def _release(self) -> None:
+        """Give the leases back at shutdown, so that a restart does not wait them out."""
+        fetches = dict(self._fetches)
+        for task in fetches:
+            task.cancel()
+        with contextlib.suppress(Exception):
+            async with asyncio.timeout(_RELEASE_SECONDS):
+                await asyncio.gather(*fetches, return_exceptions=True)
+                for row in fetches.values():
+                    await self._postpone(row, 0)
+
+
+def _lease_of(row: Any) -> dict[str, Any]:
+    return {name: row[name] for name in ("organization_id", "id", "attempts")}

@@ -1,0 +1,109 @@
+"""Uploads and downloads. No transaction is open while bytes move."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from typing import Any
+
+from balcao.common.v1.files_pb2 import ByteRange, FileChunk
+from balcao.ingest.v1 import media_pb2 as pb
+from balcao.ingest.v1.messages_pb2 import Media
+from balcao_ingest.media.kinds import usable_type
+from balcao_ingest.media.store import MediaStore
+from balcao_ingest.queries import sql
+from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import from_row
+from balcao_runtime.db.pool import Database
+from balcao_runtime.errors import Conflict, Invalid, no_such
+from balcao_runtime.ids import new_id
+from balcao_runtime.logs import describe
+from balcao_runtime.rpc.files import part_of, receive_file
+
+log = logging.getLogger(__name__)
+
+_FAILURES = {
+    "too_large": "The file is larger than this desk keeps.",
+    "gone": "The provider no longer has the file.",
+    "unreachable": "The provider did not hand the file over.",
+}
+
+
+class MediaHandlers:
+    def __init__(self, db: Database, store: MediaStore) -> None:
+        self._db = db
+        self._store = store
+
+    async def UploadMedia(
+        self, requests: AsyncIterator[pb.UploadMediaRequest], caller: Caller
+    ) -> pb.UploadMediaResponse:
+        request, content = await receive_file(requests)
+        self._store.check_size(request.file.size_bytes)
+        organization_id, media_id = caller.organization_id, new_id()
+        async with self._db.transaction(caller) as tx:
+            await sql.media_upload_begin(
+                tx,
+                organization_id=organization_id,
+                id=media_id,
+                mime_type=usable_type(request.file.mime_type),
+                filename=request.filename.strip() or None,
+            )
+        try:
+            if not (size := await self._store.write(organization_id, media_id, content)):
+                raise Invalid("The file is empty. Send its bytes as the body.", code="empty_file")
+            async with self._db.transaction(caller) as tx:
+                row = await sql.media_upload_finish(tx, organization_id=organization_id, id=media_id, size_bytes=size)
+            if row is None:
+                # The uploader lost their role meanwhile.
+                raise no_such("upload")
+        except BaseException:
+            await asyncio.shield(self._discard(organization_id, media_id))
+            raise
+        return pb.UploadMediaResponse(media=from_row(Media, row))
+
+    async def DownloadMedia(
+        self, request: pb.DownloadMediaRequest, caller: Caller
+    ) -> AsyncIterator[pb.DownloadMediaResponse]:
+        async with self._db.transaction(caller) as tx:
+            row = await sql.media_of_message(tx, organization_id=caller.organization_id, message_id=request.id)
+        async for chunk in self._chunks(row, request.range):
+            yield pb.DownloadMediaResponse(file=chunk)
+
+    async def DownloadLinkedMedia(
+        self, request: pb.DownloadLinkedMediaRequest, caller: Caller
+    ) -> AsyncIterator[pb.DownloadLinkedMediaResponse]:
+        if (linked := self._store.links.verify(request.token)) is None:
+            raise no_such("file")
+        organization_id, media_id = linked
+        async with self._db.transaction(Caller.system([organization_id])) as tx:
+            row = await sql.media_linked(tx, organization_id=organization_id, id=media_id)
+        async for chunk in self._chunks(row, request.range):
+            yield pb.DownloadLinkedMediaResponse(file=chunk)
+
+    async def _chunks(self, row: Any, asked: ByteRange) -> AsyncIterator[FileChunk]:
+        if row is None:
+            raise no_such("file")
+        if row["state"] == "pending":
+            raise Conflict("The file is still being fetched. Try again shortly.", code="media_pending")
+        if row["state"] == "failed":
+            raise Conflict(_FAILURES[row["error_code"]], code="media_failed", details={"reason": row["error_code"]})
+        part = part_of(row["size_bytes"], asked)
+        content = self._store.read(row["organization_id"], row["id"], part)
+        yield FileChunk(
+            # Read before anything is sent, so that a failing store is still answered with an error.
+            data=await anext(content, b""),
+            mime_type=row["mime_type"],
+            filename=row["filename"],
+            size_bytes=row["size_bytes"],
+            range=ByteRange(first=part[0], last=part[-1]) if part else None,
+        )
+        async for data in content:
+            yield FileChunk(data=data)
+        yield FileChunk(is_last=True)
+
+    async def _discard(self, organization_id: str, media_id: str) -> None:
+        try:
+            await self._store.delete(organization_id, media_id)
+            async with self._db.transaction(Caller.system([organization_id])) as tx:
+                await sql.media_upload_discard(tx, organization_id=organization_id, id=media_id)
+        except Exception as error:
+            log.warning("upload_left_for_pruning", extra={"media_id": media_id, "error": describe(error)})

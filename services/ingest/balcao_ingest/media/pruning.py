@@ -1,0 +1,17 @@
+"""Removes the files that no message needs: uploads that were never sent, and those of deleted messages."""
+
+import asyncio
+
+from balcao_ingest.media.store import MediaStore
+from balcao_ingest.queries import sql
+from balcao_runtime.db.pool import Transaction
+
+# Few, because the transaction stays open while the store deletes them.
+_BATCH = 50
+
+
+async def prune_media(store: MediaStore, tx: Transaction, limit: int) -> int:
+    """The rows go only if their files did. A full batch counts as `limit`, which asks for another round."""
+    rows = await sql.media_prune(tx, limit=_BATCH)
+    await asyncio.gather(*(store.delete(row["organization_id"], row["id"]) for row in rows))
+    return limit if len(rows) == _BATCH else len(rows)
