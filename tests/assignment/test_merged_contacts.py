@@ -125,3 +125,16 @@ async def test_the_first_response_is_measured_once_over_the_merged_messages(desk
     await merge(desk, stays=stays, goes=goes)
 
     assert await first_responses() == {"Ana": before["Bruno"]}
+
+
+async def test_a_reply_written_before_the_merge_reaches_assignment_counts_in_the_conversation_that_stays(desk):
+    stays, goes = [await held_by(desk, desk.admin, sent_at=at(0)) for _ in range(2)]
+
+    async with holding(desk, "SELECT assignment.lock_organizations($1)", [desk.id]):
+        await merge(desk, stays=stays, goes=goes)
+        await desk.reply(goes, "Tarde demais")
+    await desk.idle()
+
+    stayed = await desk.conversation(stays)
+    assert stayed["last_message_preview"] == "Tarde demais"
+    assert stayed["last_message_at"] > stayed["last_inbound_at"]
