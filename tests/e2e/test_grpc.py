@@ -30,6 +30,8 @@ METHODS = {method.name: (service, method) for service, method in all_methods()}
 ACCESS = {name: Access(method) for name, (_, method) in METHODS.items()}
 # Written out, so that opening an RPC to anyone takes a change here too.
 OPEN = {"CreateSession", "CreateCallerToken", "DownloadLinkedMedia"}
+# Internal RPCs whose own handler refuses an empty request.
+EMPTY_REQUEST_GETS = {"AnswerHandshake": StatusCode.NOT_FOUND, "OpenConversation": StatusCode.UNAUTHENTICATED}
 DIRECTORY = "balcao.directory.v1.DirectoryService"
 ASSIGNMENT = "balcao.assignment.v1.AssignmentService"
 
@@ -156,9 +158,10 @@ async def test_reaching_a_port_grants_nothing(desk, rpcs, presented):
 @pytest.mark.parametrize("name", [name for name, access in ACCESS.items() if access.service])
 async def test_an_internal_rpc_serves_its_one_service_and_neither_members_nor_other_services(desk, rpcs, name):
     tokens = {process: desk.mesh.tokens.sign(Caller.system(service=process)) for process in PROCESSES}
+    served = EMPTY_REQUEST_GETS.get(name, StatusCode.OK)
     tokens["admin"] = await rpcs.token_of(desk.admin)
     found = {caller: (await rpcs.outcomes([name], token))[name] for caller, token in tokens.items()}
-    assert found == dict.fromkeys(tokens, StatusCode.PERMISSION_DENIED) | {ACCESS[name].service: StatusCode.OK}
+    assert found == dict.fromkeys(tokens, StatusCode.PERMISSION_DENIED) | {ACCESS[name].service: served}
 
 
 async def test_a_members_rpc_refuses_services_and_lower_roles(desk, rpcs):

@@ -5,6 +5,9 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import SecretStr
+
+from balcao_ingest.media.store import MediaSettings, MediaStore
 from tests.support.desk import Answer
 from tests.support.waiting import eventually
 
@@ -19,6 +22,16 @@ class Served(Answer):
 def stored_files(desk):
     """Drafts too."""
     return [path for path in (desk.mesh.media_folder / desk.id).rglob("*") if path.is_file()]
+
+
+def store_of(mesh):
+    variables = mesh.environment("ingest")
+    settings = MediaSettings(media_url=variables["BALCAO_MEDIA_URL"], public_url=variables["BALCAO_PUBLIC_URL"])
+    return MediaStore(settings, [SecretStr(variables["BALCAO_ENCRYPTION_KEYS"])])
+
+
+def link_to(desk, media_id):
+    return store_of(desk.mesh).public_link(desk.id, media_id).removeprefix(desk.mesh.url)
 
 
 async def upload(member, data=PHOTO, mime_type="image/jpeg", **params):

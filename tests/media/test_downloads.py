@@ -5,18 +5,10 @@ import time
 from urllib.parse import unquote
 
 import pytest
-from pydantic import SecretStr
 
-from balcao_ingest.media.store import MediaSettings, MediaStore
 from balcao_runtime.ids import new_id
 from tests.gateway.wire import begun, refusal
-from tests.media.files import PHOTO, download, fetch, received, sent, stored_files, upload
-
-
-def store_of(mesh):
-    variables = mesh.environment("ingest")
-    settings = MediaSettings(media_url=variables["BALCAO_MEDIA_URL"], public_url=variables["BALCAO_PUBLIC_URL"])
-    return MediaStore(settings, [SecretStr(variables["BALCAO_ENCRYPTION_KEYS"])])
+from tests.media.files import PHOTO, download, fetch, link_to, received, sent, store_of, stored_files, upload
 
 
 async def test_a_file_is_served_only_to_those_who_see_its_conversation_and_hidden_is_like_missing(desk, other_desk):
@@ -99,7 +91,7 @@ async def test_a_file_that_the_store_has_lost_is_an_error_and_not_an_empty_file(
 
 async def test_a_signed_link_serves_its_one_file_for_an_hour_with_no_credential(desk):
     store, media_id, other_id = store_of(desk.mesh), *[(await sent(desk))["media"]["id"] for _ in range(2)]
-    path = store.public_link(desk.id, media_id).removeprefix(desk.mesh.url)
+    path = link_to(desk, media_id)
     answer = await fetch(desk, path)
     assert (answer.data, answer.headers["X-Content-Type-Options"]) == (PHOTO, "nosniff")
 
@@ -112,5 +104,5 @@ async def test_a_signed_link_serves_its_one_file_for_an_hour_with_no_credential(
 
 
 async def test_a_signed_link_serves_no_file_that_is_in_no_message(desk):
-    link = store_of(desk.mesh).public_link(desk.id, (await upload(desk.admin)).json["id"])
-    assert (await fetch(desk, link.removeprefix(desk.mesh.url))).status == 404
+    link = link_to(desk, (await upload(desk.admin)).json["id"])
+    assert (await fetch(desk, link)).status == 404
