@@ -3,11 +3,10 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from typing import Annotated
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import asyncpg
-from pydantic import AfterValidator, SecretStr
+from pydantic import SecretStr
 
 from balcao_cli.datadir import DataDir
 from balcao_cli.postgres import Cluster
@@ -17,21 +16,9 @@ from balcao_runtime.errors import StartupError
 from balcao_runtime.settings import PostgresUrl, Settings, load
 
 
-def _well_formed(url: SecretStr) -> SecretStr:
-    """The driver meets a port out of range or a broken option with a traceback."""
-    try:
-        parts = urlsplit(url.get_secret_value())
-        parse_qsl(parts.query, strict_parsing=True)
-        for host in parts.netloc.rpartition("@")[2].split(","):
-            _ = urlsplit(f"//{host}").port
-    except ValueError:
-        raise ValueError("must have ports up to 65535, and options written as name=value") from None
-    return url
-
-
 class DatabaseSettings(Settings):
     # As the schema's owner.
-    database_url: Annotated[PostgresUrl, AfterValidator(_well_formed)] | None = None
+    database_url: PostgresUrl | None = None
     role_prefix: str | None = None
     directory_database_password: SecretStr | None = None
     ingest_database_password: SecretStr | None = None

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Literal, NamedTuple, TypeVar
+from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -47,6 +48,13 @@ def _postgres_url(url: SecretStr) -> SecretStr:
         raise ValueError(
             "must be postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with @ / ? # in a part percent-encoded"
         )
+    try:
+        parts = urlsplit(url.get_secret_value())
+        parse_qsl(parts.query, strict_parsing=True)
+        for host in parts.netloc.rpartition("@")[2].split(","):
+            _ = urlsplit(f"//{host}").port
+    except ValueError:
+        raise ValueError("must have ports up to 65535, and options written as name=value") from None
     return url
 
 

@@ -1,9 +1,10 @@
 """`balcao up --demo`, followed as its instructions say."""
 
 import asyncio
-import json
 import re
 import signal
+
+import aiohttp
 
 from tests.cli.commands import Up, is_alive
 from tests.support.desk import Client
@@ -17,11 +18,18 @@ def printed(up, label):
 
 
 async def paste(up, number, conversation_id=""):
-    """Run one of the printed curl lines in a shell."""
+    """Make the request of one of the printed curl lines. A shell expands it, and the machine needs no curl."""
     lines = [line for line in up.output.splitlines() if line.startswith(("  TOKEN=", "  curl "))]
-    script = f"{lines[0]}\n{lines[number].replace('/ID/', f'/{conversation_id}/')}"
+    command = lines[number].replace("/ID/", f"/{conversation_id}/")
+    script = f"curl() {{ printf '%s\\n' \"$@\"; }}\n{lines[0]}\n{command}"
     shell = await asyncio.create_subprocess_exec("sh", "-c", script, stdout=asyncio.subprocess.PIPE)
-    return json.loads((await shell.communicate())[0])
+    silent, option, header, url, *data = (await shell.communicate())[0].decode().splitlines()
+    assert (silent, option, data[:1]) in (("-s", "-H", []), ("-s", "-H", ["-d"]))
+    headers = dict([header.split(": ")])
+    async with aiohttp.request(
+        "POST" if data else "GET", url, headers=headers, data=data[1] if data else None
+    ) as answer:
+        return await answer.json()
 
 
 async def answer_a_customer(up):
