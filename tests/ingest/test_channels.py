@@ -59,3 +59,19 @@ async def test_only_an_admin_connects_a_number_and_only_once(desk):
 )
 def test_the_allow_list_matches_whole_hosts(url, allowed):
     assert (why_refused(url, ["waha.example.com", "waha:3000", "*.desk.example"]) is None) == allowed
+
+
+async def test_a_stored_key_cannot_be_sent_to_another_address(desk):
+    path = f"/channels/{desk.channel['id']}"
+    assert (await desk.admin.request("PATCH", path, {"base_url": "http://127.0.0.1:3000"})).field == "api_key"
+    assert await desk.admin.patch(path, name="Vendas") == desk.channel | {"name": "Vendas"}
+
+
+async def test_a_replaced_secret_applies_at_once(desk):
+    await desk.admin.patch(f"/channels/{desk.channel['id']}", webhook_secret="new")
+    assert [(await desk.number.post(b"{}", secret=secret)).status for secret in (None, "new")] == [401, 200]
+
+
+async def test_every_member_can_name_the_channels_and_learns_nothing_more(desk):
+    (summary,) = await (await desk.member("viewer")).all("/channel-summaries", "channels")
+    assert summary == {"id": desk.channel["id"], "name": "girassol", "is_connected": True, "has_window": False}

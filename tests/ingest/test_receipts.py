@@ -93,3 +93,29 @@ async def test_a_receipt_stays_inside_its_channel_and_organization(desk, other_d
     for number in (sibling, other_desk.number):
         assert (await number.send_receipt(message["external_id"], 3)).status == 200
     assert (await desk.refresh(message))["status"] == "sent"
+
+
+async def test_an_error_after_sent_opens_no_notice_and_never_becomes_a_timeout(desk):
+    key = await desk.customer_writes()
+    failed = await ack(desk, await desk.reply(key), -1)
+    async with desk.mesh.configured("ingest", SEND_TIMEOUT_SECONDS="0.001"):
+        # This one does time out, which shows that the sweep has run.
+        timed_out = await desk.reply(await desk.customer_writes(), until="failed")
+    await desk.idle()
+    assert (timed_out["error_code"], failed["error_code"]) == ("send_timeout", "ack_error")
+    assert await desk.refresh(failed) == failed
+    assert [notice["kind"] for notice in await desk.admin.all("/notices", "notices")] == ["send_timeout"]
+
+
+async def test_the_explanation_lists_each_receipt_and_whether_it_counted(desk):
+    message = await ack(desk, await desk.reply(await desk.customer_writes()), 3, 2, -1, 0)
+    path = f"/messages/{message['id']}/receipts"
+    receipts = await desk.admin.all(path, "receipts", page_size=3)
+    assert [(r["status"], r["counted"]) for r in receipts] == [
+        ("read", True),
+        ("delivered", False),
+        ("failed", False),
+        (None, False),
+    ]
+    assert receipts[0]["received_at"] == message["read_at"]
+    assert (await (await desk.member()).request("GET", path)).status == 404
