@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from balcao_ingest.status.ladder import Seen, fold, mark_counted
-from balcao_ingest.status.sentences import LANGUAGES, SENTENCES, sentence
+from balcao_ingest.status.sentences import SENTENCES, sentence
+from balcao_runtime.languages import LANGUAGES
 from tests.support.ladder import ACKS, TABLE, after
 
 START = datetime(2026, 10, 26, 12, tzinfo=UTC)

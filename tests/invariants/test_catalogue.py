@@ -28,18 +28,23 @@ DEFINERS = {
     "directory.organization_ids",
     "ingest.channels_with_media_due",
     "ingest.channels_with_outbox",
+    "ingest.organizations_holding_echoes",
     "routing.organizations_with_alarm_due",
     # Names, settings and numbers, drawn from rows that the caller may not read.
     "assignment.attendant_loads",
     "assignment.queue_positions",
     "directory.colleagues",
     "directory.policies",
+    "ingest.channel_summaries",
     "routing.capacity_on_duty",
+    # Candidates from an index that Postgres will not use under row-level security.
+    "ingest.matching_contacts",
     # Writes that no role may make directly.
     "assignment.change_hands",
     "assignment.open_conversation",
     "core.deliver_events",
     "core.prune_events",
+    "ingest.merge_contacts",
 }
 
 OURS = """
@@ -169,6 +174,7 @@ async def test_every_key_and_index_of_tenant_data_includes_the_organization(name
     without = await names("""
         SELECT i.name FROM pg_index JOIN relations i ON i.oid = indexrelid JOIN tables t ON t.oid = indrelid
         WHERE t.tenant_column IS NOT NULL AND t.tenant_column <> ALL ((indkey::int2[])[0:indnkeyatts - 1])
+          AND pg_get_indexdef(indexrelid) NOT LIKE '%core.terms(organization_id,%'
     """)
     assert without == LOOKUPS
 

@@ -27,6 +27,8 @@ CONVERSATION_DATA = {
     "ingest.messages",
     "ingest.published_message_times",
     "ingest.published_messages",
+    "ingest.receipts",
+    "ingest.threads",
 }
 # The lowest role that reads any row. Where it is `system`, only workers do.
 READ_FROM = {
@@ -34,10 +36,10 @@ READ_FROM = {
     "core.deliveries": "system",
     "core.event_log": "system",
     "directory.settings": "manager",
+    "ingest.amendments": "system",
     "ingest.channels": "admin",
+    "ingest.held_echoes": "system",
     "ingest.outbox": "system",
-    "ingest.receipts": "system",
-    "ingest.threads": "system",
     "ingest.webhooks": "admin",
     "metrics.conversations": "agent",
 }
@@ -76,7 +78,10 @@ class Shop:
         conversations, traces = {}, {}
         for holder, member in {"ana": ana, "bruno": bruno, "queue": manager}.items():
             question, answer = f"question {new_id()}", f"answer {new_id()}"
-            key = conversations[holder] = await desk.customer_writes(question)
+            phone = desk.new_phone()
+            key = conversations[holder] = await desk.customer_writes(question, phone=phone)
+            await desk.number.customer_sends_media(phone, "image", b"photo", "image/png")
+            await desk.number.customer_reacts(phone, "NOT-HERE-YET", "👍")
             sent = await member.post(f"/conversations/{key}/messages", body=answer, idempotency_key=holder)
             traces[holder] = [key, question, answer, *(message["id"] for message in await member.messages(key))]
             await desk.wait_for_status(sent["messages"][0], "delivered")
@@ -110,13 +115,17 @@ async def shops(shared_mesh):
                 SELECT DISTINCT consumer, id, 0, 'infinity'::timestamptz FROM core.subscriptions, unnest($1::uuid[]) id
             """,
             "ingest.outbox": """
-                (organization_id, message_id, channel_id, contact_id, arrival, due_at, created_at)
-                SELECT organization_id, id, channel_id, contact_id, arrival, now() + '1 day', now() + '1 day'
+                (organization_id, message_id, channel_id, contact_id, arrival, handed_over_at)
+                SELECT organization_id, id, channel_id, contact_id, arrival, now() + '1 day'
                 FROM ingest.messages WHERE organization_id = ANY ($1) AND direction = 'outbound'
             """,
             "assignment.notices": """
                 (organization_id, id, kind, audience, subject_id)
                 SELECT id, gen_random_uuid(), 'channel_disconnected', 'managers', id FROM unnest($1::uuid[]) id
+            """,
+            "ingest.held_echoes": """
+                SELECT organization_id, gen_random_uuid(), array_agg(message_id) FROM ingest.outbox
+                WHERE organization_id = ANY ($1) GROUP BY 1
             """,
             "routing.alarms": "SELECT id, now() + '1 day' FROM unnest($1::uuid[]) id",
         }
