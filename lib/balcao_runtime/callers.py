@@ -19,14 +19,19 @@ request_id: ContextVar[str] = ContextVar("request_id", default="")
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    kind: Literal["user", "system", "anonymous"]
-    # A user's id, or for the system the calling service's name.
+    kind: Literal["user", "token", "system", "anonymous"]
+    # A user's or an API token's id, or for the system the calling service's name.
     id: str = ""
     organization_ids: tuple[str, ...] = ()
     role: str | None = None
     accept_language: str = ""
     # What the caller presented, so that a service can pass the call on as them.
     token: str = field(default="", repr=False)
+    # For an API token: `integration` or `ai`, and which of `read` and `write` it has.
+    token_kind: str | None = None
+    scopes: tuple[str, ...] = ("read", "write")
+    # For a person: the session that they called with.
+    session_id: str | None = None
 
     @classmethod
     def user(cls, organization_id: str, user_id: str, role: str) -> "Caller":
@@ -36,6 +41,11 @@ class Caller:
     def system(cls, organization_ids: Iterable[str] = (), *, service: str = "") -> "Caller":
         """A worker, which sees the organizations that it names and no others."""
         return cls("system", service, tuple(sorted(set(organization_ids))))
+
+    @property
+    def user_id(self) -> str | None:
+        """None for a token, which owns nothing."""
+        return self.id if self.kind == "user" else None
 
     @property
     def organization_id(self) -> str:
@@ -64,6 +74,9 @@ class CallerTokens:
             "sub": caller.id,
             "orgs": caller.organization_ids,
             "role": caller.role,
+            "token_kind": caller.token_kind,
+            "scopes": caller.scopes,
+            "sid": caller.session_id,
         }
         return jwt.encode(claims, self._keys[0], algorithm="HS256")
 
@@ -75,5 +88,15 @@ class CallerTokens:
                 raise Unauthenticated("The caller token has expired.") from None
             except jwt.InvalidTokenError:
                 continue
-            return Caller(claims["kind"], claims["sub"], tuple(claims["orgs"]), claims["role"], accept_language, token)
+            return Caller(
+                claims["kind"],
+                claims["sub"],
+                tuple(claims["orgs"]),
+                claims["role"],
+                accept_language,
+                token,
+                claims["token_kind"],
+                tuple(claims["scopes"]),
+                claims["sid"],
+            )
         raise Unauthenticated("The caller token is not valid. DirectoryService.CreateCallerToken gives one.")

@@ -9,6 +9,7 @@ SHARED_TABLES = {"core.deployment", "core.event_subjects", "core.migrations", "c
 
 # Keys that find the organization, and so cannot include it.
 LOOKUPS = {
+    "directory.api_tokens_token_hash_key",
     "directory.organizations_slug_key",
     "directory.sessions_token_hash_key",
     "ingest.channels_id_key",

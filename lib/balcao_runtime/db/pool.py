@@ -30,6 +30,8 @@ _IS_UNCONFINED = """
 async def act_as(tx: Transaction, caller: Caller) -> None:
     """Name the caller for the rest of the transaction. Row-level security reads it from there."""
     await tx.execute(_SET_CALLER, caller.kind, caller.id, caller.organization_ids, request_id.get())
+    if "write" not in caller.scopes:
+        await tx.execute("SET TRANSACTION READ ONLY")
 
 
 async def prepare_connection(connection: "asyncpg.Connection[asyncpg.Record]") -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from balcao.events.v1.events_pb2 import Event
@@ -27,6 +28,18 @@ class _Delivery(NamedTuple):
     attempts: int
     payload: bytes
     traceparent: str | None
+    actor_kind: str
+    actor_id: str | None
+    request_id: str | None
+    created_at: datetime
+
+    def event(self) -> Event:
+        event = Event.FromString(self.payload)
+        origin = event.origin
+        origin.event_id, origin.actor_kind = self.event_id, self.actor_kind
+        origin.actor_id, origin.request_id = self.actor_id or "", self.request_id or ""
+        origin.created_at.FromDatetime(self.created_at)
+        return event
 
 
 class Consumer:
@@ -62,7 +75,7 @@ class Consumer:
         return True
 
     async def _apply(self, tx: Transaction, deliveries: Sequence[_Delivery]) -> None:
-        await self._handle(tx, [Event.FromString(delivery.payload) for delivery in deliveries])
+        await self._handle(tx, [delivery.event() for delivery in deliveries])
         await sql.delivery_finish(tx, consumer=self._name, **columns(deliveries, "organization_id", "event_id"))
 
     async def _postpone(self, tx: Transaction, delivery: _Delivery, error: Exception) -> None:

@@ -1,5 +1,6 @@
 """The one declaration of who may call each RPC: its `access` option in the protos."""
 
+from google.api import annotations_pb2
 from google.protobuf.descriptor import MethodDescriptor
 
 from balcao.common.v1 import common_pb2
@@ -14,6 +15,9 @@ class Access:
         self.min_role = word_of(declared, "min_role")
         self.service = declared.service
         self.anyone = declared.anyone
+        self.people_only = declared.people_only
+        # The scope that an API token needs.
+        self.scope = "read" if method.GetOptions().Extensions[annotations_pb2.http].get else "write"
         if not (self.min_role or self.service or self.anyone):
             raise StartupError(f"{method.full_name} does not declare who may call it.")
 
@@ -25,13 +29,20 @@ class Access:
         if self.min_role is None:
             if (caller.kind, caller.id) != ("system", self.service):
                 raise Forbidden(f"Only the {self.service} service may call this.")
-        elif not caller.is_at_least(self.min_role):
-            raise Forbidden(
-                f"This needs the role {self.min_role} or a higher one.", details={"min_role": self.min_role}
-            )
+        elif refusal := self.refusal(caller):
+            raise refusal
+
+    def refusal(self, caller: Caller) -> Forbidden | None:
+        if self.min_role is None or not caller.is_at_least(self.min_role):
+            role = str(self.min_role)
+            return Forbidden(f"This needs the role {role} or a higher one.", details={"min_role": role})
+        if self.people_only and caller.kind != "user":
+            return Forbidden("Only a person can do this, not an API token.")
+        if self.scope not in caller.scopes:
+            return Forbidden(f"This needs a token with the scope {self.scope}.", details={"scope": self.scope})
+        return None
 
 
 def permissions_of(caller: Caller) -> list[str]:
-    """The RPCs that the caller's role allows, in snake case."""
-    declared = [(method.name, Access(method).min_role) for _, method in all_methods()]
-    return sorted(snake_case(name) for name, min_role in declared if min_role and caller.is_at_least(min_role))
+    """The RPCs that the caller may call, in snake case."""
+    return sorted(snake_case(method.name) for _, method in all_methods() if not Access(method).refusal(caller))

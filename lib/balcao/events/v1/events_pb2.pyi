@@ -26,10 +26,17 @@ class Event(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ORGANIZATION_ID_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     ORGANIZATION_CREATED_FIELD_NUMBER: _builtins.int
     MEMBER_ADDED_FIELD_NUMBER: _builtins.int
     MEMBER_PASSWORD_CHANGED_FIELD_NUMBER: _builtins.int
     SETTINGS_CHANGED_FIELD_NUMBER: _builtins.int
+    MEMBER_ROLE_CHANGED_FIELD_NUMBER: _builtins.int
+    MEMBER_REMOVED_FIELD_NUMBER: _builtins.int
+    MEMBER_PASSWORD_RESET_FIELD_NUMBER: _builtins.int
+    TOKEN_CREATED_FIELD_NUMBER: _builtins.int
+    TOKEN_REVOKED_FIELD_NUMBER: _builtins.int
+    BILLING_CHANGED_FIELD_NUMBER: _builtins.int
     CHANNEL_CREATED_FIELD_NUMBER: _builtins.int
     CHANNEL_CHANGED_FIELD_NUMBER: _builtins.int
     CHANNEL_CONNECTED_FIELD_NUMBER: _builtins.int
@@ -39,6 +46,7 @@ class Event(_message.Message):
     CONTACT_BLOCKED_FIELD_NUMBER: _builtins.int
     CONTACT_UNBLOCKED_FIELD_NUMBER: _builtins.int
     CONTACT_MERGED_FIELD_NUMBER: _builtins.int
+    CONTACT_ANONYMIZED_FIELD_NUMBER: _builtins.int
     MESSAGE_RECEIVED_FIELD_NUMBER: _builtins.int
     MESSAGE_CREATED_FIELD_NUMBER: _builtins.int
     MESSAGE_SENT_FIELD_NUMBER: _builtins.int
@@ -61,12 +69,28 @@ class Event(_message.Message):
     CONVERSATION_ARCHIVED_FIELD_NUMBER: _builtins.int
     CONVERSATION_BLOCKED_FIELD_NUMBER: _builtins.int
     CONVERSATION_UNBLOCKED_FIELD_NUMBER: _builtins.int
+    CONVERSATION_TAGGED_FIELD_NUMBER: _builtins.int
+    CONVERSATION_READ_FIELD_NUMBER: _builtins.int
     NOTICE_OPENED_FIELD_NUMBER: _builtins.int
     NOTICE_RESOLVED_FIELD_NUMBER: _builtins.int
     NOTICE_REOPENED_FIELD_NUMBER: _builtins.int
     ATTENDANT_CHANGED_FIELD_NUMBER: _builtins.int
     ROUTING_DUE_FIELD_NUMBER: _builtins.int
+    PIPELINE_CREATED_FIELD_NUMBER: _builtins.int
+    PIPELINE_CHANGED_FIELD_NUMBER: _builtins.int
+    PIPELINE_IMPORTED_FIELD_NUMBER: _builtins.int
+    LEAD_CREATED_FIELD_NUMBER: _builtins.int
+    LEAD_CHANGED_FIELD_NUMBER: _builtins.int
+    LEAD_ASSIGNED_FIELD_NUMBER: _builtins.int
+    LEAD_MOVED_FIELD_NUMBER: _builtins.int
+    LEAD_WON_FIELD_NUMBER: _builtins.int
+    LEAD_LOST_FIELD_NUMBER: _builtins.int
+    LEAD_REOPENED_FIELD_NUMBER: _builtins.int
     organization_id: _builtins.str
+    @_builtins.property
+    def origin(self) -> Global___Origin:
+        """Left out when appending: the log records it from the transaction, and consumers get it filled in."""
+
     @_builtins.property
     def organization_created(self) -> Global___OrganizationChanged: ...
     @_builtins.property
@@ -75,6 +99,20 @@ class Event(_message.Message):
     def member_password_changed(self) -> Global___MemberChanged: ...
     @_builtins.property
     def settings_changed(self) -> Global___SettingsChanged: ...
+    @_builtins.property
+    def member_role_changed(self) -> Global___RoleChanged: ...
+    @_builtins.property
+    def member_removed(self) -> Global___MemberChanged: ...
+    @_builtins.property
+    def member_password_reset(self) -> Global___MemberChanged:
+        """An admin set it."""
+
+    @_builtins.property
+    def token_created(self) -> Global___TokenChanged: ...
+    @_builtins.property
+    def token_revoked(self) -> Global___TokenChanged: ...
+    @_builtins.property
+    def billing_changed(self) -> Global___OrganizationChanged: ...
     @_builtins.property
     def channel_created(self) -> Global___ChannelChanged: ...
     @_builtins.property
@@ -95,6 +133,10 @@ class Event(_message.Message):
     def contact_unblocked(self) -> Global___ContactChanged: ...
     @_builtins.property
     def contact_merged(self) -> Global___ContactsMerged: ...
+    @_builtins.property
+    def contact_anonymized(self) -> Global___ContactChanged:
+        """Fires for the contact and for each one that was merged into it."""
+
     @_builtins.property
     def message_received(self) -> Global___MessageStored:
         """A customer's message was stored."""
@@ -160,6 +202,12 @@ class Event(_message.Message):
     @_builtins.property
     def conversation_unblocked(self) -> Global___ConversationChanged: ...
     @_builtins.property
+    def conversation_tagged(self) -> Global___ConversationChanged: ...
+    @_builtins.property
+    def conversation_read(self) -> Global___ConversationChanged:
+        """Its unread count was cleared."""
+
+    @_builtins.property
     def notice_opened(self) -> Global___NoticeChanged: ...
     @_builtins.property
     def notice_resolved(self) -> Global___NoticeChanged: ...
@@ -173,14 +221,45 @@ class Event(_message.Message):
     def routing_due(self) -> Global___OrganizationChanged:
         """A time at which routing wanted to look at the queue again has come."""
 
+    @_builtins.property
+    def pipeline_created(self) -> Global___PipelineChanged: ...
+    @_builtins.property
+    def pipeline_changed(self) -> Global___PipelineChanged:
+        """Its name or one of its stages."""
+
+    @_builtins.property
+    def pipeline_imported(self) -> Global___LeadsImported: ...
+    @_builtins.property
+    def lead_created(self) -> Global___LeadChanged: ...
+    @_builtins.property
+    def lead_changed(self) -> Global___LeadChanged:
+        """Its title, value, contact or tags."""
+
+    @_builtins.property
+    def lead_assigned(self) -> Global___LeadAssigned: ...
+    @_builtins.property
+    def lead_moved(self) -> Global___LeadMoved: ...
+    @_builtins.property
+    def lead_won(self) -> Global___LeadChanged: ...
+    @_builtins.property
+    def lead_lost(self) -> Global___LeadChanged: ...
+    @_builtins.property
+    def lead_reopened(self) -> Global___LeadChanged: ...
     def __init__(
         self,
         *,
         organization_id: _builtins.str = ...,
+        origin: Global___Origin | None = ...,
         organization_created: Global___OrganizationChanged | None = ...,
         member_added: Global___MemberChanged | None = ...,
         member_password_changed: Global___MemberChanged | None = ...,
         settings_changed: Global___SettingsChanged | None = ...,
+        member_role_changed: Global___RoleChanged | None = ...,
+        member_removed: Global___MemberChanged | None = ...,
+        member_password_reset: Global___MemberChanged | None = ...,
+        token_created: Global___TokenChanged | None = ...,
+        token_revoked: Global___TokenChanged | None = ...,
+        billing_changed: Global___OrganizationChanged | None = ...,
         channel_created: Global___ChannelChanged | None = ...,
         channel_changed: Global___ChannelChanged | None = ...,
         channel_connected: Global___ChannelChanged | None = ...,
@@ -190,6 +269,7 @@ class Event(_message.Message):
         contact_blocked: Global___ContactChanged | None = ...,
         contact_unblocked: Global___ContactChanged | None = ...,
         contact_merged: Global___ContactsMerged | None = ...,
+        contact_anonymized: Global___ContactChanged | None = ...,
         message_received: Global___MessageStored | None = ...,
         message_created: Global___MessageStored | None = ...,
         message_sent: Global___MessageAdvanced | None = ...,
@@ -212,21 +292,68 @@ class Event(_message.Message):
         conversation_archived: Global___ConversationChanged | None = ...,
         conversation_blocked: Global___ConversationChanged | None = ...,
         conversation_unblocked: Global___ConversationChanged | None = ...,
+        conversation_tagged: Global___ConversationChanged | None = ...,
+        conversation_read: Global___ConversationChanged | None = ...,
         notice_opened: Global___NoticeChanged | None = ...,
         notice_resolved: Global___NoticeChanged | None = ...,
         notice_reopened: Global___NoticeChanged | None = ...,
         attendant_changed: Global___MemberChanged | None = ...,
         routing_due: Global___OrganizationChanged | None = ...,
+        pipeline_created: Global___PipelineChanged | None = ...,
+        pipeline_changed: Global___PipelineChanged | None = ...,
+        pipeline_imported: Global___LeadsImported | None = ...,
+        lead_created: Global___LeadChanged | None = ...,
+        lead_changed: Global___LeadChanged | None = ...,
+        lead_assigned: Global___LeadAssigned | None = ...,
+        lead_moved: Global___LeadMoved | None = ...,
+        lead_won: Global___LeadChanged | None = ...,
+        lead_lost: Global___LeadChanged | None = ...,
+        lead_reopened: Global___LeadChanged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "billing_changed", b"billing_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_anonymized", b"contact_anonymized", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_read", b"conversation_read", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_tagged", b"conversation_tagged", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "lead_assigned", b"lead_assigned", "lead_changed", b"lead_changed", "lead_created", b"lead_created", "lead_lost", b"lead_lost", "lead_moved", b"lead_moved", "lead_reopened", b"lead_reopened", "lead_won", b"lead_won", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "member_password_reset", b"member_password_reset", "member_removed", b"member_removed", "member_role_changed", b"member_role_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "origin", b"origin", "pipeline_changed", b"pipeline_changed", "pipeline_created", b"pipeline_created", "pipeline_imported", b"pipeline_imported", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "token_created", b"token_created", "token_revoked", b"token_revoked", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "organization_id", b"organization_id", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendant_changed", b"attendant_changed", "billing_changed", b"billing_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_anonymized", b"contact_anonymized", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_read", b"conversation_read", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_tagged", b"conversation_tagged", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "lead_assigned", b"lead_assigned", "lead_changed", b"lead_changed", "lead_created", b"lead_created", "lead_lost", b"lead_lost", "lead_moved", b"lead_moved", "lead_reopened", b"lead_reopened", "lead_won", b"lead_won", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "member_password_reset", b"member_password_reset", "member_removed", b"member_removed", "member_role_changed", b"member_role_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "organization_id", b"organization_id", "origin", b"origin", "pipeline_changed", b"pipeline_changed", "pipeline_created", b"pipeline_created", "pipeline_imported", b"pipeline_imported", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "token_created", b"token_created", "token_revoked", b"token_revoked", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "channel_created", "channel_changed", "channel_connected", "channel_disconnected", "webhook_replayed", "contact_changed", "contact_blocked", "contact_unblocked", "contact_merged", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "message_changed", "message_noted", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "conversation_archived", "conversation_blocked", "conversation_unblocked", "notice_opened", "notice_resolved", "notice_reopened", "attendant_changed", "routing_due"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "member_role_changed", "member_removed", "member_password_reset", "token_created", "token_revoked", "billing_changed", "channel_created", "channel_changed", "channel_connected", "channel_disconnected", "webhook_replayed", "contact_changed", "contact_blocked", "contact_unblocked", "contact_merged", "contact_anonymized", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "message_changed", "message_noted", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "conversation_archived", "conversation_blocked", "conversation_unblocked", "conversation_tagged", "conversation_read", "notice_opened", "notice_resolved", "notice_reopened", "attendant_changed", "routing_due", "pipeline_created", "pipeline_changed", "pipeline_imported", "lead_created", "lead_changed", "lead_assigned", "lead_moved", "lead_won", "lead_lost", "lead_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
 Global___Event: _TypeAlias = Event  # noqa: Y015
+
+@_typing.final
+class Origin(_message.Message):
+    """Who appended an event, and when."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_ID_FIELD_NUMBER: _builtins.int
+    ACTOR_KIND_FIELD_NUMBER: _builtins.int
+    ACTOR_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    CREATED_AT_FIELD_NUMBER: _builtins.int
+    event_id: _builtins.int
+    actor_kind: _builtins.str
+    """`user`, `token` or `system`."""
+    actor_id: _builtins.str
+    request_id: _builtins.str
+    @_builtins.property
+    def created_at(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        event_id: _builtins.int = ...,
+        actor_kind: _builtins.str = ...,
+        actor_id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        created_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "actor_kind", b"actor_kind", "created_at", b"created_at", "event_id", b"event_id", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
 @_typing.final
 class OrganizationChanged(_message.Message):
@@ -265,6 +392,60 @@ class MemberChanged(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MemberChanged: _TypeAlias = MemberChanged  # noqa: Y015
+
+@_typing.final
+class RoleChanged(_message.Message):
+    """A member's role was edited."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_ID_FIELD_NUMBER: _builtins.int
+    PREVIOUS_ROLE_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    user_id: _builtins.str
+    previous_role: _builtins.str
+    role: _builtins.str
+    def __init__(
+        self,
+        *,
+        user_id: _builtins.str = ...,
+        previous_role: _builtins.str = ...,
+        role: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["previous_role", b"previous_role", "role", b"role", "user_id", b"user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RoleChanged: _TypeAlias = RoleChanged  # noqa: Y015
+
+@_typing.final
+class TokenChanged(_message.Message):
+    """A fact about one API token."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_ID_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    token_id: _builtins.str
+    role: _builtins.str
+    kind: _builtins.str
+    def __init__(
+        self,
+        *,
+        token_id: _builtins.str = ...,
+        role: _builtins.str = ...,
+        kind: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "role", b"role", "token_id", b"token_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TokenChanged: _TypeAlias = TokenChanged  # noqa: Y015
 
 @_typing.final
 class SettingsChanged(_message.Message):
@@ -604,3 +785,123 @@ class HandsChanged(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HandsChanged: _TypeAlias = HandsChanged  # noqa: Y015
+
+@_typing.final
+class PipelineChanged(_message.Message):
+    """A fact about one pipeline."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PIPELINE_ID_FIELD_NUMBER: _builtins.int
+    pipeline_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        pipeline_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pipeline_id", b"pipeline_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PipelineChanged: _TypeAlias = PipelineChanged  # noqa: Y015
+
+@_typing.final
+class LeadsImported(_message.Message):
+    """A file of leads was imported."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PIPELINE_ID_FIELD_NUMBER: _builtins.int
+    CREATED_FIELD_NUMBER: _builtins.int
+    pipeline_id: _builtins.str
+    created: _builtins.int
+    def __init__(
+        self,
+        *,
+        pipeline_id: _builtins.str = ...,
+        created: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "pipeline_id", b"pipeline_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LeadsImported: _TypeAlias = LeadsImported  # noqa: Y015
+
+@_typing.final
+class LeadChanged(_message.Message):
+    """A fact about one lead."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEAD_ID_FIELD_NUMBER: _builtins.int
+    lead_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        lead_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lead_id", b"lead_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LeadChanged: _TypeAlias = LeadChanged  # noqa: Y015
+
+@_typing.final
+class LeadAssigned(_message.Message):
+    """A lead's owner changed. An empty id means nobody."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEAD_ID_FIELD_NUMBER: _builtins.int
+    FROM_USER_ID_FIELD_NUMBER: _builtins.int
+    TO_USER_ID_FIELD_NUMBER: _builtins.int
+    lead_id: _builtins.str
+    from_user_id: _builtins.str
+    to_user_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        lead_id: _builtins.str = ...,
+        from_user_id: _builtins.str = ...,
+        to_user_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_user_id", b"from_user_id", "lead_id", b"lead_id", "to_user_id", b"to_user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LeadAssigned: _TypeAlias = LeadAssigned  # noqa: Y015
+
+@_typing.final
+class LeadMoved(_message.Message):
+    """A lead entered another stage."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEAD_ID_FIELD_NUMBER: _builtins.int
+    FROM_STAGE_ID_FIELD_NUMBER: _builtins.int
+    TO_STAGE_ID_FIELD_NUMBER: _builtins.int
+    lead_id: _builtins.str
+    from_stage_id: _builtins.str
+    to_stage_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        lead_id: _builtins.str = ...,
+        from_stage_id: _builtins.str = ...,
+        to_stage_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_stage_id", b"from_stage_id", "lead_id", b"lead_id", "to_stage_id", b"to_stage_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LeadMoved: _TypeAlias = LeadMoved  # noqa: Y015

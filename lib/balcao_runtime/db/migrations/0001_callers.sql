@@ -6,6 +6,12 @@ CREATE FUNCTION core.caller_kind() RETURNS text
 LANGUAGE sql STABLE
 RETURN nullif(current_setting('balcao.caller_kind', true), '');
 
+-- A person's or an API token's id.
+CREATE FUNCTION core.caller_id() RETURNS uuid
+LANGUAGE sql STABLE
+RETURN CASE WHEN core.caller_kind() IN ('user', 'token') THEN nullif(current_setting('balcao.caller_id', true), '')::uuid END;
+
+-- Null for a token, which owns nothing.
 CREATE FUNCTION core.caller_user_id() RETURNS uuid
 LANGUAGE sql STABLE
 RETURN CASE WHEN core.caller_kind() = 'user' THEN nullif(current_setting('balcao.caller_id', true), '')::uuid END;

@@ -133,4 +133,5 @@ REVOKE ALL ON ALL FUNCTIONS IN SCHEMA core FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION core.take_organizations TO role_service;
 GRANT EXECUTE ON FUNCTION core.prune_events TO role_directory;
 
-INSERT INTO core.event_subjects VALUES ('organization', 'directory'), ('member', 'directory'), ('settings', 'directory');
+INSERT INTO core.event_subjects VALUES ('organization', 'directory'), ('member', 'directory'), ('settings', 'directory'),
+    ('token', 'directory'), ('billing', 'directory');

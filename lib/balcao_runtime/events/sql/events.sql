@@ -7,7 +7,7 @@ SELECT core.take_organizations(:consumer, :after, :limit);
 
 -- name: delivery_batch
 -- An equal share for each organization, so that one's flood does not hold up another.
-SELECT d.organization_id, d.event_id, d.attempts, e.payload, e.traceparent
+SELECT d.organization_id, d.event_id, d.attempts, e.*
 FROM unnest(:organization_ids::uuid[]) AS o (id)
 CROSS JOIN LATERAL (
     SELECT organization_id, event_id, attempts FROM core.deliveries
@@ -15,7 +15,8 @@ CROSS JOIN LATERAL (
     ORDER BY event_id LIMIT :share
 ) d
 CROSS JOIN LATERAL (
-    SELECT payload, traceparent FROM core.event_log WHERE organization_id = d.organization_id AND id = d.event_id LIMIT 1
+    SELECT payload, traceparent, actor_kind, actor_id, request_id, created_at FROM core.event_log
+    WHERE organization_id = d.organization_id AND id = d.event_id LIMIT 1
 ) e
 ORDER BY d.event_id;
 

@@ -51,6 +51,21 @@ CREATE TABLE directory.sessions (
     FOREIGN KEY (organization_id, user_id) REFERENCES directory.members
 );
 
+CREATE TABLE directory.api_tokens (
+    organization_id uuid NOT NULL REFERENCES directory.organizations,
+    id              uuid NOT NULL,
+    token_hash      bytea NOT NULL UNIQUE,
+    name            text NOT NULL,
+    role            text NOT NULL CHECK (role IN ('viewer', 'agent', 'manager', 'admin')),
+    kind            text NOT NULL CHECK (kind IN ('integration', 'ai')),
+    scopes          text[] NOT NULL CHECK (cardinality(scopes) > 0 AND scopes <@ '{read,write}'),
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    expires_at      timestamptz,
+    -- The row stays, so that the audit log can still name it.
+    revoked_at      timestamptz,
+    PRIMARY KEY (organization_id, id)
+);
+
 -- Scope. Policies call these as `(SELECT f())`, which runs once per statement. They are PL/pgSQL
 -- because that keeps its plans between calls.
 
@@ -58,35 +73,46 @@ CREATE FUNCTION directory.rank(role text) RETURNS integer
 LANGUAGE sql IMMUTABLE
 RETURN array_position('{viewer,agent,manager,admin,system}'::text[], role);
 
--- The organizations in which the caller is at least p_role. A person's role is looked up, not believed,
--- so a demotion applies at once. A worker ranks as 'system' in the organizations that it names.
+-- The caller's role in the organization that they name. It is looked up, not believed, so a change applies at once.
+CREATE FUNCTION directory.caller_role() RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF core.caller_kind() = 'token' THEN
+        RETURN (
+            SELECT role FROM directory.api_tokens
+            WHERE organization_id = (core.named_organizations())[1] AND id = core.caller_id()
+              AND revoked_at IS NULL AND coalesce(expires_at > now(), true)
+        );
+    END IF;
+    RETURN (
+        SELECT role FROM directory.members
+        WHERE organization_id = (core.named_organizations())[1] AND user_id = core.caller_user_id()
+    );
+END $$;
+
+-- The organizations in which the caller is at least p_role. A worker ranks as 'system' in those that it names.
 CREATE FUNCTION directory.scope(p_role text) RETURNS uuid[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
-    IF core.caller_kind() = 'system' THEN
-        RETURN core.named_organizations();
-    END IF;
-    RETURN ARRAY(
-        SELECT organization_id FROM directory.members
-        WHERE organization_id = (core.named_organizations())[1] AND user_id = core.caller_user_id()
-          AND directory.rank(role) >= directory.rank(p_role)
-    );
+    RETURN CASE
+        WHEN core.caller_kind() = 'system' THEN core.named_organizations()
+        WHEN directory.rank(directory.caller_role()) >= directory.rank(p_role) THEN (core.named_organizations())[1:1]
+        ELSE '{}'
+    END;
 END $$;
 
 -- The visibility mode as it applies to the caller: it restricts agents only.
 CREATE FUNCTION directory.sight() RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    role CONSTANT text := CASE core.caller_kind() WHEN 'system' THEN 'system' ELSE directory.caller_role() END;
 BEGIN
-    IF core.caller_kind() = 'system' THEN
-        RETURN 'all';
+    IF role = 'agent' THEN
+        RETURN (SELECT visibility_mode FROM directory.settings WHERE organization_id = (core.named_organizations())[1]);
     END IF;
-    RETURN (
-        SELECT CASE m.role WHEN 'agent' THEN s.visibility_mode ELSE 'all' END
-        FROM directory.members m JOIN directory.settings s USING (organization_id)
-        WHERE m.organization_id = (core.named_organizations())[1] AND m.user_id = core.caller_user_id()
-    );
+    RETURN CASE WHEN role IS NOT NULL THEN 'all' END;
 END $$;
 
 -- Whether a record with this owner is in sight. Using p_sight and p_me once each lets the planner inline it.
@@ -181,6 +207,11 @@ CREATE POLICY own ON directory.sessions
 CREATE POLICY workers ON directory.sessions
     USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
+ALTER TABLE directory.api_tokens ENABLE ROW LEVEL SECURITY;
+CREATE POLICY admins ON directory.api_tokens
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))));
+
+GRANT SELECT, INSERT, UPDATE (revoked_at) ON directory.api_tokens TO role_directory;
 GRANT SELECT, INSERT ON directory.organizations, directory.members TO role_directory;
 GRANT SELECT, INSERT, UPDATE ON directory.settings, directory.passwords TO role_directory;
 GRANT SELECT, INSERT, DELETE ON directory.sessions TO role_directory;
