@@ -39,6 +39,7 @@ DEFINERS = {
     "ingest.channel_summaries",
     "routing.capacity_on_duty",
     # Candidates from an index that Postgres will not use under row-level security.
+    "ingest.conversations_mentioning",
     "ingest.matching_contacts",
     # Writes that no role may make directly.
     "assignment.change_hands",

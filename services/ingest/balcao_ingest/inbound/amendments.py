@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from balcao.events.v1.events_pb2 import Event, MessageChanged
 from balcao_ingest.inbound.entries import Entry
+from balcao_ingest.indexing import indexed_words
 from balcao_ingest.providers.facts import Amendment
 from balcao_ingest.queries import sql
 from balcao_runtime.db.pool import Transaction
@@ -79,7 +80,7 @@ async def apply_amendments(tx: Transaction, targets: Sequence[object]) -> None:
     events = []
     for message in after.values():
         if message != before[message.id]:
-            await sql.message_amend(tx, **asdict(message))
+            await sql.message_amend(tx, **asdict(message), words=indexed_words(message.body))
             changed = MessageChanged(message_id=message.id, conversation_id=message.conversation_id)
             events.append(Event(organization_id=message.organization_id, message_changed=changed))
     await append(tx, events)

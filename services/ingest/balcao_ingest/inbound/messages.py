@@ -10,6 +10,7 @@ import orjson
 from balcao.events.v1.events_pb2 import ContactChanged, Event, MessageStored
 from balcao_ingest.contacts.resolving import resolve_contacts
 from balcao_ingest.inbound.entries import Entry
+from balcao_ingest.indexing import indexed_words
 from balcao_ingest.providers.facts import Content, Message
 from balcao_ingest.queries import sql
 from balcao_runtime.db.pool import Transaction
@@ -44,6 +45,7 @@ class Stored(NamedTuple):
     media_source: str | None
     mime_type: str | None
     filename: str | None
+    words: str
 
 
 def stored_event(row: Any, event_type: str) -> Event:
@@ -132,6 +134,7 @@ def _row(entry: Entry[Message], contact_id: str, conversation_id: str) -> Stored
         media_source=file.source if file else None,
         mime_type=(file.mime_type or "application/octet-stream") if file else None,
         filename=file.filename if file else None,
+        words=indexed_words(message.content.body),
     )
 
 

@@ -107,6 +107,8 @@ CREATE TABLE ingest.messages (
         'unsupported'
     )),
     body            text NOT NULL,
+    -- The body's words, folded. Whatever changes the body changes these.
+    search_words    text[] NOT NULL DEFAULT '{}',
     media_id        uuid,
     -- The location, cards, button id or template, by their names in the API.
     details         jsonb,
@@ -144,6 +146,8 @@ CREATE UNIQUE INDEX messages_by_reference ON ingest.messages (organization_id, r
     WHERE reference IS NOT NULL;
 CREATE INDEX messages_by_conversation ON ingest.messages (organization_id, conversation_id, arrival);
 CREATE INDEX messages_by_media ON ingest.messages (media_id, organization_id) WHERE media_id IS NOT NULL;
+CREATE INDEX messages_search ON ingest.messages USING gin (core.terms(organization_id, search_words, '{}'))
+    WHERE search_words <> '{}';
 
 -- Edits, deletions and reactions wait here for a message that they overtook.
 CREATE TABLE ingest.amendments (
@@ -271,6 +275,18 @@ BEGIN
         SELECT id FROM ingest.contacts
         WHERE core.terms(organization_id, search_words, tags) @@ core.terms_query(p_organization_id, p_words, p_tag)
           AND merged_into IS NULL;
+    END IF;
+END $$;
+
+-- The conversations in which one message has all the words. Uncapped: a cap would be used up by hidden ones.
+CREATE FUNCTION ingest.conversations_mentioning(p_organization_id uuid, p_words text[]) RETURNS SETOF uuid
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF cardinality(p_words) > 0 AND p_organization_id = ANY (directory.scope('viewer')) THEN
+        RETURN QUERY
+        SELECT DISTINCT conversation_id FROM ingest.messages
+        WHERE core.terms(organization_id, search_words, '{}') @@ core.terms_query(p_organization_id, p_words, NULL)
+          AND search_words <> '{}';
     END IF;
 END $$;
 
@@ -421,7 +437,8 @@ GRANT EXECUTE ON FUNCTION
     ingest.find_channels, ingest.channels_with_outbox, ingest.organizations_holding_echoes, ingest.channel_summaries,
     ingest.matching_contacts, ingest.merge_contacts
     TO role_ingest;
-GRANT EXECUTE ON FUNCTION ingest.channel_summaries TO role_assignment;
+GRANT EXECUTE ON FUNCTION ingest.channel_summaries, ingest.matching_contacts, ingest.conversations_mentioning
+    TO role_assignment;
 
 -- Published to the other services.
 

@@ -12,6 +12,7 @@ from balcao.assignment.v1 import assignment_pb2
 from balcao.ingest.v1 import messages_pb2 as pb
 from balcao_ingest.contacts.handlers import contact_row
 from balcao_ingest.inbound.messages import stored_event
+from balcao_ingest.indexing import indexed_words
 from balcao_ingest.outbound.drafts import Draft
 from balcao_ingest.providers import PROVIDERS
 from balcao_ingest.providers.interface import Provider
@@ -97,6 +98,7 @@ async def store_drafts(
         contact_id=conversation["contact_id"],
         channel_id=conversation["channel_id"],
         user_id=caller.id,
+        words=[indexed_words(draft.body) for draft in drafts],
         **columns(drafts, *(field.name for field in fields(Draft))),
     )
     await append(tx, [stored_event(row, event_type) for row in rows])

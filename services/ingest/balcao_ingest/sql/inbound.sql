@@ -30,18 +30,19 @@ WITH t AS (
     SELECT * FROM unnest(
         :organization_id::uuid[], :id::uuid[], :conversation_id::uuid[], :contact_id::uuid[], :channel_id::uuid[],
         :external_id::text[], :inbound::boolean[], :kind::text[], :body::text[], :details::text[], :sent_at::timestamptz[],
-        :quoted_external_id::text[], :quote_handle::text[], :media_source::text[], :mime_type::text[], :filename::text[]
+        :quoted_external_id::text[], :quote_handle::text[], :media_source::text[], :mime_type::text[], :filename::text[],
+        :words::text[]
     ) AS t (
         organization_id, id, conversation_id, contact_id, channel_id, external_id, inbound, kind, body, details, sent_at,
-        quoted_external_id, quote_handle, media_source, mime_type, filename
+        quoted_external_id, quote_handle, media_source, mime_type, filename, words
     )
 ), stored AS (
     INSERT INTO ingest.messages (
         organization_id, id, conversation_id, contact_id, channel_id, external_id, kind, body, details, sent_at,
-        quoted_external_id, quote_handle, media_id, direction, status, ack, sent_via
+        quoted_external_id, quote_handle, search_words, media_id, direction, status, ack, sent_via
     )
     SELECT organization_id, id, conversation_id, contact_id, channel_id, external_id, kind, body, details::jsonb, sent_at,
-           quoted_external_id, quote_handle, CASE WHEN media_source IS NOT NULL THEN id END,
+           quoted_external_id, quote_handle, string_to_array(words, ' '), CASE WHEN media_source IS NOT NULL THEN id END,
            CASE WHEN inbound THEN 'inbound' ELSE 'outbound' END, CASE WHEN inbound THEN 'received' ELSE 'sent' END,
            CASE WHEN NOT inbound THEN 1 END, CASE WHEN NOT inbound THEN 'phone' END
     FROM t
@@ -107,7 +108,8 @@ WITH orphaned AS (
       AND NOT EXISTS (SELECT FROM ingest.messages o WHERE (o.organization_id, o.media_id) = (f.organization_id, f.id) AND o.id <> m.id)
 )
 UPDATE ingest.messages
-SET body = :body, edited_at = :edited_at, deleted_at = :deleted_at, reactions = :reactions,
+SET body = :body, search_words = string_to_array(:words, ' '), edited_at = :edited_at, deleted_at = :deleted_at,
+    reactions = :reactions,
     details  = CASE WHEN :deleted_at IS NULL THEN details END,
     media_id = CASE WHEN :deleted_at IS NULL THEN media_id END
 WHERE organization_id = :organization_id AND id = :id;
