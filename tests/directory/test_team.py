@@ -7,7 +7,10 @@ ANA = {"name": "Ana", "email": "ana@example.com", "role": "agent", "password": P
 
 async def test_everyone_reads_names_managers_read_the_team_and_admins_add_to_it(desk, other_desk):
     members = [desk.admin, *[await desk.member(role) for role in ("manager", "agent", "viewer")]]
-    colleagues = [{"user_id": m.id, "name": m.name, "is_attendant": m.caller.role != "viewer"} for m in members]
+    colleagues = [
+        {"user_id": m.id, "name": m.name, "is_attendant": m.caller.role != "viewer", "is_removed": False}
+        for m in members
+    ]
 
     for member in members:
         assert await member.all("/colleagues", "colleagues", page_size=3) == colleagues

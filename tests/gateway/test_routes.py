@@ -92,6 +92,10 @@ async def resources_for(desk, template, key):
             return {"channel_id": desk.channel["id"], "phone": desk.new_phone()}
         case ["conversations", _, "messages"]:
             return {"template": None}
+        case ["team", _, *_]:
+            return {"user_id": (await desk.member()).id}
+        case ["tokens", _]:
+            return {"id": (await desk.token("agent")).id}
         case ["channels", *_]:
             return {"id": desk.channel["id"]}
         case ["contacts", *_]:

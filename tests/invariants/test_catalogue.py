@@ -21,8 +21,8 @@ DEFINERS = {
     "directory.scope",
     "directory.sight",
     # Credentials and channels, resolved before there is a caller.
+    "directory.find_credentials",
     "directory.find_login",
-    "directory.find_sessions",
     "ingest.find_channels",
     # Finding pending work.
     "core.take_organizations",
@@ -34,6 +34,8 @@ DEFINERS = {
     # Names, settings and numbers, drawn from rows that the caller may not read.
     "assignment.attendant_loads",
     "assignment.queue_positions",
+    "directory.actor_names",
+    "directory.attendant_logins",
     "directory.colleagues",
     "directory.policies",
     "ingest.channel_summaries",
@@ -46,6 +48,7 @@ DEFINERS = {
     "assignment.open_conversation",
     "core.deliver_events",
     "core.prune_events",
+    "directory.guard_member",
     "ingest.merge_contacts",
 }
 

@@ -35,6 +35,7 @@ READ_FROM = {
     "assignment.notices": "manager",
     "core.deliveries": "system",
     "core.event_log": "system",
+    "directory.api_tokens": "admin",
     "directory.settings": "manager",
     "ingest.amendments": "system",
     "ingest.channels": "admin",
@@ -87,6 +88,7 @@ class Shop:
             await desk.wait_for_status(sent["messages"][0], "delivered")
         await manager.post(f"/conversations/{conversations['queue']}/release")
         await bruno.go_online()
+        await desk.token("agent")
         await desk.idle()
         return cls(desk, ana, bruno, manager, viewer, conversations, traces)
 

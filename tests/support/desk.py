@@ -62,6 +62,9 @@ class Client:
     async def patch(self, path, **body):
         return await self._ok("PATCH", path, body)
 
+    async def delete(self, path):
+        return await self._ok("DELETE", path)
+
     async def all(self, path, key, **params):
         """Every item of a list, page by page."""
         page = await self.get(path, **params)
@@ -140,6 +143,13 @@ class Desk:
         await self.admin.post("/team", name=name, role=role, **login)
         session = await self.anonymous.post("/sessions", organization=self.slug, **login)
         return Member(self.http, self.mesh.url, session["token"], Caller.user(self.id, session["user_id"], role), name)
+
+    async def token(self, role, kind="integration", scopes=None):
+        """A client that calls with a new API token."""
+        name = f"{kind}-{secrets.token_hex(3)}"
+        made = await self.admin.post("/tokens", name=name, role=role, kind=kind, scopes=scopes)
+        caller = Caller("token", made["id"], (self.id,), role, token_kind=kind, scopes=tuple(made["scopes"]))
+        return Member(self.http, self.mesh.url, made["token"], caller, name)
 
     def new_phone(self):
         return next(self._phones)

@@ -4,10 +4,13 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from balcao_directory.config import DirectorySettings
+from balcao_directory.credentials import CredentialHandlers
 from balcao_directory.policy import SettingsHandlers
 from balcao_directory.queries import sql
+from balcao_directory.roles import RoleHandlers
 from balcao_directory.sessions import SessionHandlers
 from balcao_directory.team import TeamHandlers
+from balcao_directory.tokens import TokenHandlers
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.service import Parts, Runtime, run_service
 from balcao_runtime.settings import load
@@ -21,7 +24,14 @@ async def assemble(runtime: Runtime[DirectorySettings]) -> AsyncIterator[Parts]:
         return int(await sql.events_prune(tx, seconds=runtime.settings.event_retention_seconds, limit=limit))
 
     yield Parts(
-        handlers=[SessionHandlers(runtime), TeamHandlers(runtime.db), SettingsHandlers(runtime.db)],
+        handlers=[
+            CredentialHandlers(runtime.db, runtime.tokens),
+            SessionHandlers(runtime),
+            TokenHandlers(runtime.db),
+            TeamHandlers(runtime.db),
+            RoleHandlers(runtime.db),
+            SettingsHandlers(runtime.db),
+        ],
         workers=[runtime.pruner(prune)],
     )
 

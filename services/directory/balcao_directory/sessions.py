@@ -1,14 +1,12 @@
 """Logging in, and trading a session for a caller token."""
 
-import hashlib
-import secrets
-from collections.abc import Sequence
 from datetime import datetime
 
 from balcao.directory.v1 import directory_pb2 as pb
 from balcao.events.v1.events_pb2 import Event, MemberChanged
 from balcao_directory import passwords
 from balcao_directory.config import DirectorySettings
+from balcao_directory.credentials import new_secret
 from balcao_directory.names import fold_email
 from balcao_directory.queries import sql
 from balcao_runtime.callers import Caller
@@ -19,16 +17,11 @@ from balcao_runtime.events.log import append
 from balcao_runtime.service import Runtime
 
 
-def _digest(token: str) -> bytes:
-    # The token is random, so a fast hash is enough.
-    return hashlib.sha256(token.encode()).digest()
-
-
 async def open_session(tx: Transaction, organization_id: str, user_id: str, seconds: float) -> tuple[str, datetime]:
     """Return a new session's token and its expiry."""
-    token = "bs_" + secrets.token_urlsafe(32)
+    token, token_hash = new_secret("bs_")
     expires_at = await sql.session_insert(
-        tx, organization_id=organization_id, user_id=user_id, token_hash=_digest(token), seconds=seconds
+        tx, organization_id=organization_id, user_id=user_id, token_hash=token_hash, seconds=seconds
     )
     return token, expires_at
 
@@ -36,7 +29,6 @@ async def open_session(tx: Transaction, organization_id: str, user_id: str, seco
 class SessionHandlers:
     def __init__(self, runtime: Runtime[DirectorySettings]) -> None:
         self._db = runtime.db
-        self._tokens = runtime.tokens
         self._session_seconds = runtime.settings.session_seconds
 
     async def CreateSession(self, request: pb.CreateSessionRequest, caller: Caller) -> pb.CreateSessionResponse:
@@ -51,19 +43,6 @@ class SessionHandlers:
             token, expires_at = await open_session(tx, member.organization_id, member.id, self._session_seconds)
         return from_row(pb.CreateSessionResponse, login, token=token, expires_at=expires_at)
 
-    async def CreateCallerToken(
-        self, request: pb.CreateCallerTokenRequest, caller: Caller
-    ) -> pb.CreateCallerTokenResponse:
-        (token,) = await self._exchange([request.credential])
-        if not token:
-            raise Unauthenticated("The token is unknown or has expired.")
-        return pb.CreateCallerTokenResponse(caller_token=token, expires_in_seconds=self._tokens.lifetime_seconds)
-
-    async def ExchangeCredentials(
-        self, request: pb.ExchangeCredentialsRequest, caller: Caller
-    ) -> pb.ExchangeCredentialsResponse:
-        return pb.ExchangeCredentialsResponse(caller_tokens=await self._exchange(request.credentials))
-
     async def ChangePassword(self, request: pb.ChangePasswordRequest, caller: Caller) -> pb.ChangePasswordResponse:
         who = {"organization_id": caller.organization_id, "user_id": caller.id}
         async with self._db.transaction(caller) as tx:
@@ -77,13 +56,3 @@ class SessionHandlers:
             changed = MemberChanged(user_id=caller.id)
             await append(tx, [Event(organization_id=caller.organization_id, member_password_changed=changed)])
         return pb.ChangePasswordResponse()
-
-    async def _exchange(self, credentials: Sequence[str]) -> list[str]:
-        digests = [_digest(credential) for credential in credentials]
-        async with self._db.lookup() as connection:
-            rows = await sql.sessions_find(connection, token_hashes=digests)
-        signed = {
-            row["token_hash"]: self._tokens.sign(Caller.user(row["organization_id"], row["user_id"], row["role"]))
-            for row in rows
-        }
-        return [signed.get(digest, "") for digest in digests]

@@ -36,16 +36,23 @@ class TeamHandlers:
         self._db = db
 
     async def GetMe(self, request: pb.GetMeRequest, caller: Caller) -> pb.GetMeResponse:
-        async with self._db.transaction(caller) as tx:
-            row = await sql.member_self(tx, organization_id=caller.organization_id, user_id=caller.id)
-        if row is None:
-            raise Unauthenticated("You are not a member of this organization.")
+        async with self._db.snapshot(caller) as tx:
+            organization = await sql.organization_get(tx, organization_id=caller.organization_id)
+            if organization is None:
+                raise Unauthenticated("You are not a member of this organization.")
+            if caller.kind == "token":
+                row = await sql.token_get(tx, organization_id=caller.organization_id, id=caller.id)
+                who: dict[str, object] = {"api_token": from_row(pb.ApiToken, row)}
+            else:
+                row = await sql.member_get(tx, organization_id=caller.organization_id, user_id=caller.id)
+                who = {"user": from_row(pb.Member, row)}
         return from_row(
             pb.GetMeResponse,
-            row,
-            user=from_row(pb.Member, row),
-            organization=pb.Organization(id=caller.organization_id, name=row["organization_name"], slug=row["slug"]),
+            organization,
+            organization=from_row(pb.Organization, organization),
+            role=row["role"],
             permissions=permissions_of(caller),
+            **who,
         )
 
     async def CreateMember(self, request: pb.CreateMemberRequest, caller: Caller) -> pb.CreateMemberResponse:

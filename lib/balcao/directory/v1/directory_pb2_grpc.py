@@ -70,6 +70,31 @@ class DirectoryServiceStub:
                 request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListMembersRequest.SerializeToString,
                 response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListMembersResponse.FromString,
                 _registered_method=True)
+        self.ChangeRole = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/ChangeRole',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangeRoleRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangeRoleResponse.FromString,
+                _registered_method=True)
+        self.RemoveMember = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/RemoveMember',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RemoveMemberRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RemoveMemberResponse.FromString,
+                _registered_method=True)
+        self.CreateApiToken = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/CreateApiToken',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateApiTokenRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateApiTokenResponse.FromString,
+                _registered_method=True)
+        self.ListApiTokens = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/ListApiTokens',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListApiTokensRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListApiTokensResponse.FromString,
+                _registered_method=True)
+        self.RevokeApiToken = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/RevokeApiToken',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RevokeApiTokenRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RevokeApiTokenResponse.FromString,
+                _registered_method=True)
         self.ListColleagues = channel.unary_unary(
                 '/balcao.directory.v1.DirectoryService/ListColleagues',
                 request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListColleaguesRequest.SerializeToString,
@@ -99,7 +124,7 @@ class DirectoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CreateCallerToken(self, request, context):
-        """Trades a session token for a short-lived caller token, for a client that calls the services over gRPC.
+        """Trades a session or API token for a short-lived caller token, for a client that calls the services over gRPC.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -135,6 +160,41 @@ class DirectoryServiceServicer:
 
     def ListMembers(self, request, context):
         """The team with e-mail addresses and roles, oldest member first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ChangeRole(self, request, context):
+        """Changes a member's role, from their next request on. Demoting the last admin gets `last_admin`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveMember(self, request, context):
+        """Removes a member. History keeps their name. Removing the last admin gets `last_admin`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateApiToken(self, request, context):
+        """Makes an API token. Only this answer holds its secret.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListApiTokens(self, request, context):
+        """The tokens that have not been revoked, expired ones included. Oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeApiToken(self, request, context):
+        """Ends a token at once.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -198,6 +258,31 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     servicer.ListMembers,
                     request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListMembersRequest.FromString,
                     response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListMembersResponse.SerializeToString,
+            ),
+            'ChangeRole': grpc.unary_unary_rpc_method_handler(
+                    servicer.ChangeRole,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangeRoleRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangeRoleResponse.SerializeToString,
+            ),
+            'RemoveMember': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveMember,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RemoveMemberRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RemoveMemberResponse.SerializeToString,
+            ),
+            'CreateApiToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateApiToken,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateApiTokenRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateApiTokenResponse.SerializeToString,
+            ),
+            'ListApiTokens': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListApiTokens,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListApiTokensRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListApiTokensResponse.SerializeToString,
+            ),
+            'RevokeApiToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeApiToken,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RevokeApiTokenRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.RevokeApiTokenResponse.SerializeToString,
             ),
             'ListColleagues': grpc.unary_unary_rpc_method_handler(
                     servicer.ListColleagues,
@@ -405,6 +490,141 @@ class DirectoryService:
             '/balcao.directory.v1.DirectoryService/ListMembers',
             balcao_dot_directory_dot_v1_dot_directory__pb2.ListMembersRequest.SerializeToString,
             balcao_dot_directory_dot_v1_dot_directory__pb2.ListMembersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ChangeRole(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/ChangeRole',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.ChangeRoleRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.ChangeRoleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveMember(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/RemoveMember',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.RemoveMemberRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.RemoveMemberResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateApiToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/CreateApiToken',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.CreateApiTokenRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.CreateApiTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListApiTokens(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/ListApiTokens',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.ListApiTokensRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.ListApiTokensResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeApiToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/RevokeApiToken',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.RevokeApiTokenRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.RevokeApiTokenResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -28,9 +28,11 @@ CREATE TABLE directory.members (
     name            text NOT NULL,
     role            text NOT NULL CHECK (role IN ('viewer', 'agent', 'manager', 'admin')),
     created_at      timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (organization_id, user_id),
-    CONSTRAINT members_email_once UNIQUE (organization_id, email)
+    -- The row stays, so that history keeps their name.
+    removed_at      timestamptz,
+    PRIMARY KEY (organization_id, user_id)
 );
+CREATE UNIQUE INDEX members_email_once ON directory.members (organization_id, email) WHERE removed_at IS NULL;
 
 -- Apart from members, so that a person may write their own password and not their own role.
 CREATE TABLE directory.passwords (
@@ -43,11 +45,12 @@ CREATE TABLE directory.passwords (
 
 CREATE TABLE directory.sessions (
     organization_id uuid NOT NULL,
+    id              uuid NOT NULL DEFAULT gen_random_uuid(),
     token_hash      bytea NOT NULL UNIQUE,
     user_id         uuid NOT NULL,
     created_at      timestamptz NOT NULL DEFAULT now(),
     expires_at      timestamptz NOT NULL,
-    PRIMARY KEY (organization_id, token_hash),
+    PRIMARY KEY (organization_id, user_id, id),
     FOREIGN KEY (organization_id, user_id) REFERENCES directory.members
 );
 
@@ -86,7 +89,7 @@ BEGIN
     END IF;
     RETURN (
         SELECT role FROM directory.members
-        WHERE organization_id = (core.named_organizations())[1] AND user_id = core.caller_user_id()
+        WHERE organization_id = (core.named_organizations())[1] AND user_id = core.caller_user_id() AND removed_at IS NULL
     );
 END $$;
 
@@ -127,14 +130,41 @@ END;
 
 -- What every member may know of the others. Give p_user_id to get just one.
 CREATE FUNCTION directory.colleagues(p_user_id uuid DEFAULT NULL)
-RETURNS TABLE (organization_id uuid, user_id uuid, name text, is_attendant boolean)
+RETURNS TABLE (organization_id uuid, user_id uuid, name text, is_attendant boolean, is_removed boolean)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     organizations CONSTANT uuid[] := directory.scope('viewer');
 BEGIN
     RETURN QUERY
-    SELECT m.organization_id, m.user_id, m.name, m.role <> 'viewer' FROM directory.members m
+    SELECT m.organization_id, m.user_id, m.name, m.role <> 'viewer' AND m.removed_at IS NULL, m.removed_at IS NOT NULL
+    FROM directory.members m
     WHERE m.organization_id = ANY (organizations) AND (p_user_id IS NULL OR m.user_id = p_user_id);
+END $$;
+
+-- Whoever the audit log may name, removed members and revoked tokens included.
+CREATE FUNCTION directory.actor_names() RETURNS TABLE (organization_id uuid, id uuid, name text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    organizations CONSTANT uuid[] := directory.scope('manager');
+BEGIN
+    RETURN QUERY
+    SELECT m.organization_id, m.user_id, m.name FROM directory.members m WHERE m.organization_id = ANY (organizations)
+    UNION ALL
+    SELECT t.organization_id, t.id, t.name FROM directory.api_tokens t WHERE t.organization_id = ANY (organizations);
+END $$;
+
+-- Who an imported lead can be given to. Addresses are the team resource, so below manager only one's own shows.
+CREATE FUNCTION directory.attendant_logins() RETURNS TABLE (organization_id uuid, user_id uuid, name text, email text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    organizations CONSTANT uuid[] := directory.scope('viewer');
+    managed CONSTANT uuid[] := directory.scope('manager');
+BEGIN
+    RETURN QUERY
+    SELECT m.organization_id, m.user_id, m.name,
+           CASE WHEN m.organization_id = ANY (managed) OR m.user_id = core.caller_user_id() THEN m.email END
+    FROM directory.members m
+    WHERE m.organization_id = ANY (organizations) AND m.role <> 'viewer' AND m.removed_at IS NULL;
 END $$;
 
 -- The settings, for a service that must apply them to a caller who may not read them.
@@ -156,26 +186,58 @@ BEGIN ATOMIC
     FROM directory.organizations o
     JOIN directory.members m ON m.organization_id = o.organization_id
     JOIN directory.passwords p ON (p.organization_id, p.user_id) = (m.organization_id, m.user_id)
-    WHERE o.slug = p_slug AND m.email = p_email;
+    WHERE o.slug = p_slug AND m.email = p_email AND m.removed_at IS NULL;
 END;
 
-CREATE FUNCTION directory.find_sessions(p_token_hashes bytea[])
-RETURNS TABLE (token_hash bytea, organization_id uuid, user_id uuid, role text)
+-- Sessions and API tokens. The id is the member's or the token's.
+CREATE FUNCTION directory.find_credentials(p_token_hashes bytea[])
+RETURNS TABLE (token_hash bytea, organization_id uuid, id uuid, role text, session_id uuid, token_kind text, scopes text[])
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN QUERY
-    SELECT s.token_hash, m.organization_id, m.user_id, m.role
+    SELECT s.token_hash, m.organization_id, m.user_id, m.role, s.id, NULL::text, NULL::text[]
     FROM directory.sessions s
     CROSS JOIN LATERAL (
         SELECT * FROM directory.members m WHERE (m.organization_id, m.user_id) = (s.organization_id, s.user_id) LIMIT 1
     ) m
-    WHERE s.token_hash = ANY (p_token_hashes) AND s.expires_at > now();
+    WHERE s.token_hash = ANY (p_token_hashes) AND s.expires_at > now() AND m.removed_at IS NULL
+    UNION ALL
+    SELECT t.token_hash, t.organization_id, t.id, t.role, NULL, t.kind, t.scopes FROM directory.api_tokens t
+    WHERE t.token_hash = ANY (p_token_hashes) AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true);
 END $$;
 
 CREATE FUNCTION directory.organization_ids() RETURNS uuid[]
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN ARRAY(SELECT organization_id FROM directory.organizations);
+
+-- What holds for every edit of a member, whichever query makes it. A definer, because it must count all admins and
+-- delete secrets that no admin may read.
+CREATE FUNCTION directory.guard_member() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- The policy is not enough: a statement that waited for this row still has the role that it began with.
+    IF NEW.user_id = core.caller_user_id() AND directory.rank(NEW.role) > directory.rank(OLD.role) THEN
+        RAISE insufficient_privilege USING MESSAGE = 'nobody promotes themselves';
+    END IF;
+    IF OLD.role = 'admin' AND OLD.removed_at IS NULL AND (NEW.role <> 'admin' OR NEW.removed_at IS NOT NULL) THEN
+        -- Lock in one statement and look in the next, to see what the lock's last holder did.
+        PERFORM pg_advisory_xact_lock(core.lock_key('team', OLD.organization_id));
+        IF NOT EXISTS (
+            SELECT FROM directory.members
+            WHERE organization_id = OLD.organization_id AND user_id <> OLD.user_id AND role = 'admin' AND removed_at IS NULL
+        ) THEN
+            RAISE check_violation USING MESSAGE = 'an organization keeps an admin', CONSTRAINT = 'last_admin';
+        END IF;
+    END IF;
+    IF NEW.removed_at IS NOT NULL THEN
+        DELETE FROM directory.passwords WHERE organization_id = OLD.organization_id AND user_id = OLD.user_id;
+        DELETE FROM directory.sessions WHERE organization_id = OLD.organization_id AND user_id = OLD.user_id;
+    END IF;
+    RETURN NEW;
+END $$;
+
+CREATE TRIGGER guard BEFORE UPDATE ON directory.members FOR EACH ROW EXECUTE FUNCTION directory.guard_member();
 
 ALTER TABLE directory.organizations ENABLE ROW LEVEL SECURITY;
 CREATE POLICY members_read ON directory.organizations FOR SELECT
@@ -194,12 +256,15 @@ CREATE POLICY managers_read ON directory.members FOR SELECT
     USING (core.among(organization_id, (SELECT directory.scope('manager'))));
 CREATE POLICY admins_add ON directory.members FOR INSERT
     WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
+CREATE POLICY admins_edit ON directory.members FOR UPDATE
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))) AND removed_at IS NULL)
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 ALTER TABLE directory.passwords ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON directory.passwords
     USING (core.among(organization_id, (SELECT directory.scope('viewer'))) AND user_id = core.caller_user_id());
 CREATE POLICY admins_set_the_first ON directory.passwords FOR INSERT
-    WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))) AND core.caller_kind() <> 'token');
 
 ALTER TABLE directory.sessions ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON directory.sessions
@@ -208,17 +273,25 @@ CREATE POLICY workers ON directory.sessions
     USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 ALTER TABLE directory.api_tokens ENABLE ROW LEVEL SECURITY;
-CREATE POLICY admins ON directory.api_tokens
+CREATE POLICY self_reads ON directory.api_tokens FOR SELECT
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))) AND id = core.caller_id());
+CREATE POLICY admins_read ON directory.api_tokens FOR SELECT
     USING (core.among(organization_id, (SELECT directory.scope('admin'))));
+CREATE POLICY people_make ON directory.api_tokens FOR INSERT
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))) AND core.caller_kind() <> 'token');
+CREATE POLICY admins_revoke ON directory.api_tokens FOR UPDATE
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))) AND revoked_at IS NULL)
+    WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 GRANT SELECT, INSERT, UPDATE (revoked_at) ON directory.api_tokens TO role_directory;
-GRANT SELECT, INSERT ON directory.organizations, directory.members TO role_directory;
+GRANT SELECT, INSERT ON directory.organizations TO role_directory;
+GRANT SELECT, INSERT, UPDATE (role, removed_at) ON directory.members TO role_directory;
 GRANT SELECT, INSERT, UPDATE ON directory.settings, directory.passwords TO role_directory;
 GRANT SELECT, INSERT, DELETE ON directory.sessions TO role_directory;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA directory FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
     directory.scope, directory.sight, directory.in_sight, directory.colleagues, directory.policies,
-    directory.organization_ids
+    directory.organization_ids, directory.actor_names, directory.attendant_logins
     TO role_service;
-GRANT EXECUTE ON FUNCTION directory.find_login, directory.find_sessions TO role_directory;
+GRANT EXECUTE ON FUNCTION directory.find_login, directory.find_credentials TO role_directory;

@@ -18,8 +18,8 @@ INSERT INTO directory.sessions (organization_id, user_id, token_hash, expires_at
 VALUES (:organization_id, :user_id, :token_hash, now() + make_interval(secs => :seconds))
 RETURNING expires_at;
 
--- name: sessions_find
-SELECT * FROM directory.find_sessions(:token_hashes);
+-- name: credentials_find
+SELECT * FROM directory.find_credentials(:token_hashes);
 
 -- name: sessions_prune!
 DELETE FROM directory.sessions WHERE organization_id = ANY (core.named_organizations()) AND expires_at < now();

@@ -1,22 +1,32 @@
 -- name: member_insert^
 INSERT INTO directory.members (organization_id, user_id, email, name, role)
 VALUES (:organization_id, :user_id, :email, :name, :role)
-ON CONFLICT ON CONSTRAINT members_email_once DO NOTHING
+ON CONFLICT (organization_id, email) WHERE removed_at IS NULL DO NOTHING
 RETURNING user_id, email, name, role, created_at;
 
 -- name: member_page
 SELECT user_id, email, name, role, created_at FROM directory.members
-WHERE organization_id = :organization_id AND (:after_user_id::uuid IS NULL OR user_id > :after_user_id)
+WHERE organization_id = :organization_id AND removed_at IS NULL AND (:after_user_id::uuid IS NULL OR user_id > :after_user_id)
 ORDER BY user_id LIMIT :limit;
 
 -- name: colleague_page
-SELECT user_id, name, is_attendant FROM directory.colleagues()
+SELECT user_id, name, is_attendant, is_removed FROM directory.colleagues()
 WHERE :after_user_id::uuid IS NULL OR user_id > :after_user_id
 ORDER BY user_id LIMIT :limit;
 
--- name: member_self^
-SELECT m.user_id, m.email, m.name, m.role, m.created_at, o.name AS organization_name, o.slug, p.visibility_mode
-FROM directory.members m
-JOIN directory.organizations o USING (organization_id)
-JOIN directory.policies() p USING (organization_id)
-WHERE m.organization_id = :organization_id AND m.user_id = :user_id;
+-- name: member_get^
+SELECT user_id, email, name, role, created_at FROM directory.members
+WHERE organization_id = :organization_id AND user_id = :user_id AND removed_at IS NULL;
+
+-- name: team_lock!
+-- The lock that directory.guard_member takes.
+SELECT pg_advisory_xact_lock(core.lock_key('team', :organization_id));
+
+-- name: caller_is_admin$
+SELECT cardinality(directory.scope('admin')) > 0;
+
+-- name: member_set_role!
+UPDATE directory.members SET role = :role WHERE organization_id = :organization_id AND user_id = :user_id;
+
+-- name: member_remove!
+UPDATE directory.members SET removed_at = now() WHERE organization_id = :organization_id AND user_id = :user_id;

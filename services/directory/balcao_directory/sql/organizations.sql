@@ -4,6 +4,11 @@ INSERT INTO directory.organizations (organization_id, slug, name) VALUES (:organ
 ON CONFLICT (slug) DO NOTHING
 RETURNING slug;
 
+-- name: organization_get^
+SELECT o.*, o.organization_id AS id, p.visibility_mode
+FROM directory.organizations o JOIN directory.policies() p USING (organization_id)
+WHERE o.organization_id = :organization_id;
+
 -- name: settings_insert!
 INSERT INTO directory.settings (organization_id) VALUES (:organization_id);
 

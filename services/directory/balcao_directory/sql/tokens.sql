@@ -1,0 +1,20 @@
+-- name: token_insert^
+INSERT INTO directory.api_tokens (organization_id, id, token_hash, name, role, kind, scopes, expires_at)
+VALUES (:organization_id, :id, :token_hash, :name, :role, :kind, :scopes, :expires_at)
+RETURNING id, name, role, kind, scopes, created_at, expires_at;
+
+-- name: token_get^
+SELECT id, name, role, kind, scopes, created_at, expires_at FROM directory.api_tokens
+WHERE organization_id = :organization_id AND id = :id;
+
+-- name: token_page
+SELECT id, name, role, kind, scopes, created_at, expires_at FROM directory.api_tokens
+WHERE organization_id = :organization_id AND revoked_at IS NULL AND (:after_id::uuid IS NULL OR id > :after_id)
+ORDER BY id LIMIT :limit;
+
+-- name: token_lock^
+SELECT role, kind FROM directory.api_tokens
+WHERE organization_id = :organization_id AND id = :id AND revoked_at IS NULL FOR NO KEY UPDATE;
+
+-- name: token_revoke!
+UPDATE directory.api_tokens SET revoked_at = now() WHERE organization_id = :organization_id AND id = :id;
