@@ -30,6 +30,7 @@ DEFINERS = {
     "ingest.channels_with_media_due",
     "ingest.channels_with_outbox",
     "ingest.organizations_holding_echoes",
+    "ingest.organizations_with_erasures",
     "routing.organizations_with_alarm_due",
     # Names, settings and numbers, drawn from rows that the caller may not read.
     "assignment.attendant_loads",
@@ -49,6 +50,7 @@ DEFINERS = {
     "core.deliver_events",
     "core.prune_events",
     "directory.guard_member",
+    "ingest.anonymize_contact",
     "ingest.merge_contacts",
 }
 

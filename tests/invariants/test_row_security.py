@@ -32,6 +32,7 @@ CONVERSATION_DATA = {
 }
 # The lowest role that reads any row. Where it is `system`, only workers do.
 READ_FROM = {
+    "assignment.audit_log": "manager",
     "assignment.notices": "manager",
     "core.deliveries": "system",
     "core.event_log": "system",
@@ -39,6 +40,7 @@ READ_FROM = {
     "directory.settings": "manager",
     "ingest.amendments": "system",
     "ingest.channels": "admin",
+    "ingest.erasures": "system",
     "ingest.held_echoes": "system",
     "ingest.outbox": "system",
     "ingest.webhooks": "admin",
@@ -110,7 +112,7 @@ async def shops(shared_mesh):
     async with aiohttp.ClientSession() as http, Simulator() as simulator:
         shops = [await Shop.open(await Desk.create(shared_mesh, http, simulator)) for _ in range(2)]
         ids = [shop.id for shop in shops]
-        # Work is gone from these tables within moments, so each gets rows that are not due.
+        # Work is gone from these tables within moments, so each gets rows that are not due or whose worker is stopped.
         lingering = {
             "core.deliveries": """
                 (consumer, organization_id, event_id, due_at)
@@ -129,13 +131,17 @@ async def shops(shared_mesh):
                 SELECT organization_id, gen_random_uuid(), array_agg(message_id) FROM ingest.outbox
                 WHERE organization_id = ANY ($1) GROUP BY 1
             """,
+            "ingest.erasures": """
+                SELECT organization_id, id, '{nobody}' FROM ingest.contacts WHERE organization_id = ANY ($1)
+            """,
             "routing.alarms": "SELECT id, now() + '1 day' FROM unnest($1::uuid[]) id",
         }
-        for table, rows in lingering.items():
-            await shared_mesh.database.fetch(f"INSERT INTO {table} {rows} ON CONFLICT DO NOTHING", ids)
-        yield shops
-        for table in lingering:
-            await shared_mesh.database.fetch(f"DELETE FROM {table} WHERE organization_id = ANY ($1)", ids)
+        async with shared_mesh.stopped("ingest"):
+            for table, rows in lingering.items():
+                await shared_mesh.database.fetch(f"INSERT INTO {table} {rows} ON CONFLICT DO NOTHING", ids)
+            yield shops
+            for table in lingering:
+                await shared_mesh.database.fetch(f"DELETE FROM {table} WHERE organization_id = ANY ($1)", ids)
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from balcao_assignment.acts import ActHandlers
+from balcao_assignment.audit.handlers import AuditHandlers
+from balcao_assignment.audit.recording import record_audit
 from balcao_assignment.following import follow_ingest
 from balcao_assignment.notices.handlers import NoticeHandlers
 from balcao_assignment.notices.raising import raise_notices
@@ -21,8 +23,13 @@ async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
             ActHandlers(runtime.db),
             OpeningHandlers(runtime.db, runtime.tokens),
             NoticeHandlers(runtime.db),
+            AuditHandlers(runtime.db),
         ],
-        workers=[runtime.consumer("conversations", follow_ingest), runtime.consumer("notices", raise_notices)],
+        workers=[
+            runtime.consumer("conversations", follow_ingest),
+            runtime.consumer("notices", raise_notices),
+            runtime.consumer("audit", record_audit),
+        ],
     )
 
 

@@ -1,7 +1,7 @@
 """One lock per organization orders ingest's writers, so that they neither miss each other's work nor deadlock.
 
 Whatever makes a contact or gives a message its provider id takes it alone. Batches of receipts share it:
-they only advance statuses, in one statement that locks its rows in order.
+they only advance statuses, in one statement that locks its rows in order. So do replies, which only add rows.
 """
 
 from collections.abc import Collection, Iterable

@@ -8,6 +8,7 @@ from datetime import timedelta
 from balcao_ingest import retention
 from balcao_ingest.channel_handlers import ChannelHandlers
 from balcao_ingest.config import IngestSettings
+from balcao_ingest.contacts.erasure import erase_webhooks
 from balcao_ingest.contacts.handlers import ContactHandlers
 from balcao_ingest.inbound.intake import Intake
 from balcao_ingest.inbound.moves import move_messages
@@ -52,6 +53,7 @@ async def assemble(runtime: Runtime[IngestSettings]) -> AsyncIterator[Parts]:
             workers=[
                 Sender(outbox, http, settings, runtime.listener.signal("outbox")).run,
                 runtime.poller("echoes", outbox.release_stranded_echoes),
+                runtime.poller("erasures", functools.partial(erase_webhooks, db)),
                 runtime.consumer("moves", move_messages),
                 runtime.pruner(functools.partial(retention.prune, settings)),
                 Fetcher(runtime, vault, http, media).run,

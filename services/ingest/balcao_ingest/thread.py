@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from balcao.ingest.v1 import messages_pb2 as pb
+from balcao_ingest.contacts.erasure import ERASED_ID_PREFIX
 from balcao_ingest.queries import sql
 from balcao_ingest.status.ladder import status_reported_by
 from balcao_ingest.status.sentences import sentence
@@ -36,10 +37,12 @@ async def visible_conversation(tx: Transaction, caller: Caller, conversation_id:
 
 def _describe(row: Any, caller: Caller) -> pb.Message:
     media = row["media"]
+    erased = (row["external_id"] or "").startswith(ERASED_ID_PREFIX)
     path = f"/api/v1/messages/{row['id']}/media" if media and media["state"] == "stored" else None
     return from_row(
         pb.Message,
         row,
+        external_id=None if erased else row["external_id"],
         error_message=sentence(row["error_code"], caller.accept_language),
         media=media and from_row(pb.Media, media, path=path),
         reactions=[

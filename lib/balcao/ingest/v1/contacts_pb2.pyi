@@ -78,6 +78,7 @@ class Contact(_message.Message):
     IS_BLOCKED_FIELD_NUMBER: _builtins.int
     FORCE_HUMAN_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    ANONYMIZED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     """The name that the team gave, or else the one on their WhatsApp profile."""
@@ -93,6 +94,10 @@ class Contact(_message.Message):
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def anonymized_at(self) -> _timestamp_pb2.Timestamp:
+        """Nothing more can be changed on them or sent to them. If they write again, they are a new contact."""
+
     def __init__(
         self,
         *,
@@ -104,10 +109,11 @@ class Contact(_message.Message):
         is_blocked: _builtins.bool = ...,
         force_human: _builtins.bool = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        anonymized_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_phone", b"_phone", "created_at", b"created_at", "name", b"name", "phone", b"phone"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_phone", b"_phone", "anonymized_at", b"anonymized_at", "created_at", b"created_at", "name", b"name", "phone", b"phone"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_phone", b"_phone", "created_at", b"created_at", "force_human", b"force_human", "id", b"id", "identities", b"identities", "is_blocked", b"is_blocked", "name", b"name", "phone", b"phone", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_phone", b"_phone", "anonymized_at", b"anonymized_at", "created_at", b"created_at", "force_human", b"force_human", "id", b"id", "identities", b"identities", "is_blocked", b"is_blocked", "name", b"name", "phone", b"phone", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
     _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
@@ -406,3 +412,42 @@ class MergeContactsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MergeContactsResponse: _TypeAlias = MergeContactsResponse  # noqa: Y015
+
+@_typing.final
+class AnonymizeContactRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnonymizeContactRequest: _TypeAlias = AnonymizeContactRequest  # noqa: Y015
+
+@_typing.final
+class AnonymizeContactResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTACT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def contact(self) -> Global___Contact: ...
+    def __init__(
+        self,
+        *,
+        contact: Global___Contact | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["contact", b"contact"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contact", b"contact"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnonymizeContactResponse: _TypeAlias = AnonymizeContactResponse  # noqa: Y015

@@ -65,6 +65,11 @@ class ContactServiceStub:
                 request_serializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.MergeContactsRequest.SerializeToString,
                 response_deserializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.MergeContactsResponse.FromString,
                 _registered_method=True)
+        self.AnonymizeContact = channel.unary_unary(
+                '/balcao.ingest.v1.ContactService/AnonymizeContact',
+                request_serializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.AnonymizeContactRequest.SerializeToString,
+                response_deserializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.AnonymizeContactResponse.FromString,
+                _registered_method=True)
 
 
 class ContactServiceServicer:
@@ -114,6 +119,14 @@ class ContactServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AnonymizeContact(self, request, context):
+        """Erases a contact's name, identities, messages, files, notes and stored webhooks, and closes their
+        conversations. Counts and timings stay. It cannot be undone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ContactServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -146,6 +159,11 @@ def add_ContactServiceServicer_to_server(servicer, server):
                     servicer.MergeContacts,
                     request_deserializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.MergeContactsRequest.FromString,
                     response_serializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.MergeContactsResponse.SerializeToString,
+            ),
+            'AnonymizeContact': grpc.unary_unary_rpc_method_handler(
+                    servicer.AnonymizeContact,
+                    request_deserializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.AnonymizeContactRequest.FromString,
+                    response_serializer=balcao_dot_ingest_dot_v1_dot_contacts__pb2.AnonymizeContactResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -311,6 +329,33 @@ class ContactService:
             '/balcao.ingest.v1.ContactService/MergeContacts',
             balcao_dot_ingest_dot_v1_dot_contacts__pb2.MergeContactsRequest.SerializeToString,
             balcao_dot_ingest_dot_v1_dot_contacts__pb2.MergeContactsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AnonymizeContact(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.ingest.v1.ContactService/AnonymizeContact',
+            balcao_dot_ingest_dot_v1_dot_contacts__pb2.AnonymizeContactRequest.SerializeToString,
+            balcao_dot_ingest_dot_v1_dot_contacts__pb2.AnonymizeContactResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -443,7 +443,7 @@ class Message(_message.Message):
     def edited_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def deleted_at(self) -> _timestamp_pb2.Timestamp:
-        """Its sender deleted it for everyone, and its content is gone."""
+        """Its content is gone: its sender deleted it for everyone, or the contact was anonymized."""
 
     def __init__(
         self,

@@ -4,6 +4,7 @@ from typing import Any
 
 from balcao.events.v1.events_pb2 import ContactChanged
 from balcao.ingest.v1 import contacts_pb2 as pb
+from balcao_ingest.contacts.erasure import anonymize
 from balcao_ingest.contacts.phones import read_phone
 from balcao_ingest.contacts.resolving import merge_contacts, resolve_contacts, search_words
 from balcao_ingest.locks import lock_organizations
@@ -13,7 +14,7 @@ from balcao_runtime import search
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Database, Transaction
-from balcao_runtime.errors import invalid_field, no_such
+from balcao_runtime.errors import Conflict, invalid_field, no_such
 from balcao_runtime.events.log import append, event_of
 from balcao_runtime.paging import Page, id_key
 from balcao_runtime.tags import normal_tag, retagged
@@ -25,6 +26,14 @@ async def contact_row(tx: Transaction, caller: Caller, contact_id: str) -> Any:
     row = await sql.contact_get(tx, organization_id=caller.organization_id, id=contact_id)
     if row is None:
         raise no_such("contact")
+    return row
+
+
+async def living_contact(tx: Transaction, caller: Caller, contact_id: str) -> Any:
+    """The same, for a change. Nothing is added to someone who was anonymized."""
+    row = await contact_row(tx, caller, contact_id)
+    if row["anonymized_at"]:
+        raise Conflict("The contact was anonymized.", code="contact_anonymized")
     return row
 
 
@@ -74,24 +83,34 @@ class ContactHandlers:
             changes["given_name"] = _name(request.name)
         async with self._db.transaction(caller) as tx:
             await lock_organizations(tx, caller.organization_ids)
-            row = await _update(tx, caller, await contact_row(tx, caller, request.id), **changes)
+            row = await _update(tx, caller, await living_contact(tx, caller, request.id), **changes)
         return pb.UpdateContactResponse(contact=_describe(row))
 
     async def TagContact(self, request: pb.TagContactRequest, caller: Caller) -> pb.TagContactResponse:
         async with self._db.transaction(caller) as tx:
             await lock_organizations(tx, caller.organization_ids)
-            row = await contact_row(tx, caller, request.id)
+            row = await living_contact(tx, caller, request.id)
             row = await _update(tx, caller, row, tags=retagged(row["tags"], add=request.add, remove=request.remove))
         return pb.TagContactResponse(tags=row["tags"])
 
     async def MergeContacts(self, request: pb.MergeContactsRequest, caller: Caller) -> pb.MergeContactsResponse:
         async with self._db.transaction(caller) as tx:
             await lock_organizations(tx, caller.organization_ids)
-            staying = await contact_row(tx, caller, request.id)
-            going = await contact_row(tx, caller, request.from_contact_id)
+            staying = await living_contact(tx, caller, request.id)
+            going = await living_contact(tx, caller, request.from_contact_id)
             if going["id"] != staying["id"]:
                 await merge_contacts(tx, caller.organization_id, going["id"], staying["id"])
             return pb.MergeContactsResponse(contact=_describe(await contact_row(tx, caller, request.id)))
+
+    async def AnonymizeContact(
+        self, request: pb.AnonymizeContactRequest, caller: Caller
+    ) -> pb.AnonymizeContactResponse:
+        async with self._db.transaction(caller) as tx:
+            await lock_organizations(tx, caller.organization_ids)
+            row = await contact_row(tx, caller, request.id)
+            if not row["anonymized_at"]:
+                await anonymize(tx, row)
+            return pb.AnonymizeContactResponse(contact=_describe(await contact_row(tx, caller, request.id)))
 
 
 def _name(typed: str) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
 from balcao_ingest.channels import Channel, channel_of, readable_channel
+from balcao_ingest.contacts.erasure import without_erased
 from balcao_ingest.inbound.amendments import apply_amendments, keep_amendments
 from balcao_ingest.inbound.echoes import separate_echoes
 from balcao_ingest.inbound.entries import Entry, Webhook
@@ -103,6 +104,7 @@ class Intake:
         return [other for other in found if other and other.account.webhook_secret == channel.account.webhook_secret]
 
     async def _apply(self, tx: Transaction, entries: Sequence[Entry[Fact]], may_hold: bool) -> None:
+        entries = await without_erased(tx, entries)
         messages, echoes = await separate_echoes(tx, _of(Message, entries), may_hold=may_hold)
         stored = await store_messages(tx, messages, self._opt_out_words)
         await apply_early_receipts(tx, [row for row in stored if not row.inbound])

@@ -38,6 +38,7 @@ CREATE TABLE ingest.contacts (
     force_human     boolean NOT NULL DEFAULT false,
     -- A merged contact stays as a pointer, with its threads and messages, for whoever still holds its id.
     merged_into     uuid,
+    anonymized_at   timestamptz,
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, id),
     FOREIGN KEY (organization_id, merged_into) REFERENCES ingest.contacts
@@ -145,6 +146,7 @@ CREATE UNIQUE INDEX messages_by_external_id ON ingest.messages (organization_id,
 CREATE UNIQUE INDEX messages_by_reference ON ingest.messages (organization_id, reference, channel_id)
     WHERE reference IS NOT NULL;
 CREATE INDEX messages_by_conversation ON ingest.messages (organization_id, conversation_id, arrival);
+CREATE INDEX messages_by_contact ON ingest.messages (contact_id, organization_id);
 CREATE INDEX messages_by_media ON ingest.messages (media_id, organization_id) WHERE media_id IS NOT NULL;
 CREATE INDEX messages_search ON ingest.messages USING gin (core.terms(organization_id, search_words, '{}'))
     WHERE search_words <> '{}';
@@ -369,7 +371,7 @@ CREATE POLICY with_its_message ON ingest.media FOR SELECT
         SELECT true FROM ingest.messages m WHERE m.organization_id = media.organization_id AND m.media_id = media.id LIMIT 1
     ));
 CREATE POLICY own_uploads ON ingest.media
-    USING (core.among(organization_id, (SELECT directory.scope('agent'))) AND uploaded_by = core.caller_user_id());
+    USING (core.among(organization_id, (SELECT directory.scope('agent'))) AND uploaded_by = core.caller_id());
 
 ALTER TABLE ingest.messages ENABLE ROW LEVEL SECURITY;
 CREATE POLICY with_its_conversation ON ingest.messages FOR SELECT
@@ -388,7 +390,8 @@ CREATE POLICY workers_change ON ingest.messages FOR UPDATE
 CREATE POLICY attendants_reply ON ingest.messages FOR INSERT
     WITH CHECK (
         core.among(organization_id, (SELECT directory.scope('agent')))
-        AND (status = 'sending' OR kind = 'note') AND sent_by_user_id = core.caller_user_id()
+        AND (status = 'sending' OR kind = 'note') AND sent_via <> 'phone'
+        AND sent_by_user_id IS NOT DISTINCT FROM core.caller_user_id()
         AND EXISTS (
             SELECT FROM assignment.published_conversations c
             WHERE (c.organization_id, c.id, c.contact_id, c.channel_id)
@@ -410,7 +413,7 @@ CREATE POLICY attendants_add ON ingest.outbox FOR INSERT
 
 ALTER TABLE ingest.send_keys ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON ingest.send_keys
-    USING (core.among(organization_id, (SELECT directory.scope('agent'))) AND caller_id = core.caller_user_id());
+    USING (core.among(organization_id, (SELECT directory.scope('agent'))) AND caller_id = core.caller_id());
 CREATE POLICY workers ON ingest.send_keys
     USING (core.among(organization_id, (SELECT directory.scope('system'))));
 

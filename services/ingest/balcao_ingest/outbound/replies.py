@@ -6,7 +6,8 @@ from dataclasses import replace
 from balcao.assignment.v1 import assignment_pb2
 from balcao.ingest.v1 import messages_pb2 as pb
 from balcao_ingest.config import IngestSettings
-from balcao_ingest.contacts.handlers import contact_row, contact_with_phone
+from balcao_ingest.contacts.handlers import contact_with_phone, living_contact
+from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.drafts import Draft, media_drafts, require_visible, template_draft, text_drafts
 from balcao_ingest.outbound.submission import Key, Submission, store_drafts
 from balcao_ingest.outbound.templates import Templates
@@ -40,7 +41,7 @@ class ReplyHandlers:
                 raise no_such("channel")
             region = self._settings.phone_region
             asked = request.contact_id or await contact_with_phone(tx, caller, request.phone, region)
-            thread = {"contact_id": (await contact_row(tx, caller, asked))["id"], "channel_id": request.channel_id}
+            thread = {"contact_id": (await living_contact(tx, caller, asked))["id"], "channel_id": request.channel_id}
             await sql.thread_start(tx, organization_id=caller.organization_id, conversation_id=new_id(), **thread)
         opened = await self._peers.call(
             assignment_pb2.OpenConversationRequest(caller_token=caller.token, **thread),
@@ -84,7 +85,9 @@ class ReplyHandlers:
     async def AddNote(self, request: pb.AddNoteRequest, caller: Caller) -> pb.AddNoteResponse:
         require_visible(request.body)
         async with self._db.transaction(caller) as tx:
+            await lock_organizations(tx, caller.organization_ids, shared=caller.organization_ids)
             conversation = await visible_conversation(tx, caller, request.conversation_id)
+            await living_contact(tx, caller, conversation["contact_id"])
             (note,) = await store_drafts(tx, caller, conversation, [Draft("note", request.body)], "message.noted")
         return pb.AddNoteResponse(message=note)
 

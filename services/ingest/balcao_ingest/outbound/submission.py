@@ -10,9 +10,10 @@ from google.protobuf.message import Message
 
 from balcao.assignment.v1 import assignment_pb2
 from balcao.ingest.v1 import messages_pb2 as pb
-from balcao_ingest.contacts.handlers import contact_row
+from balcao_ingest.contacts.handlers import contact_row, living_contact
 from balcao_ingest.inbound.messages import stored_event
 from balcao_ingest.indexing import indexed_words
+from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.drafts import Draft
 from balcao_ingest.providers import PROVIDERS
 from balcao_ingest.providers.interface import Provider
@@ -21,7 +22,7 @@ from balcao_ingest.thread import describe_messages, visible_conversation
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.db.queries import columns
-from balcao_runtime.errors import Conflict
+from balcao_runtime.errors import Conflict, Forbidden
 from balcao_runtime.events.log import append
 from balcao_runtime.rpc.client import Peers
 
@@ -56,7 +57,9 @@ class Submission:
         self._window = window
 
     async def submit(self, caller: Caller, conversation_id: str, key: Key | None, compose: Compose) -> Submitted:
-        """A send that would be refused claims nothing."""
+        """A person's reply to an unowned conversation claims it, unless it would be refused. A token's never does."""
+        if caller.token_kind == "ai":
+            raise Forbidden("An ai token may send only within a turn, and this version hands out no turns.")
         async with self._db.transaction(caller) as tx:
             conversation = await visible_conversation(tx, caller, conversation_id)
             if repeated := await _earlier_answer(tx, caller, key):
@@ -64,7 +67,7 @@ class Submission:
             provider = PROVIDERS[await sql.channel_provider(tx, id=conversation["channel_id"])]
             drafts = await compose(tx, provider)
             await self._check(tx, caller, conversation, provider, drafts)
-            if conversation["assigned_to_user_id"]:
+            if conversation["assigned_to_user_id"] or caller.kind != "user":
                 return await _enqueue(tx, caller, conversation, key, drafts)
 
         claim = assignment_pb2.ClaimConversationRequest(id=conversation_id)
@@ -97,8 +100,9 @@ async def store_drafts(
         conversation_id=conversation["id"],
         contact_id=conversation["contact_id"],
         channel_id=conversation["channel_id"],
-        user_id=caller.id,
         words=[indexed_words(draft.body) for draft in drafts],
+        user_id=caller.user_id,
+        sent_via=caller.token_kind or "user",
         **columns(drafts, *(field.name for field in fields(Draft))),
     )
     await append(tx, [stored_event(row, event_type) for row in rows])
@@ -108,6 +112,9 @@ async def store_drafts(
 async def _enqueue(
     tx: Transaction, caller: Caller, conversation: Any, key: Key | None, drafts: Sequence[Draft]
 ) -> Submitted:
+    # Or the contact could be anonymized between the check and the commit, and this text would outlive that.
+    await lock_organizations(tx, caller.organization_ids, shared=caller.organization_ids)
+    await living_contact(tx, caller, conversation["contact_id"])
     ids = [draft.id for draft in drafts]
     if key:
         await sql.send_key_insert(tx, **vars(key), message_ids=ids)

@@ -38,7 +38,7 @@ SELECT c.*, ARRAY(
     SELECT identity FROM ingest.identities WHERE organization_id = c.organization_id AND contact_id = c.id ORDER BY 1
 ) AS identities
 FROM ingest.contacts c
-WHERE organization_id = :organization_id AND merged_into IS NULL
+WHERE organization_id = :organization_id AND merged_into IS NULL AND anonymized_at IS NULL
   AND (NOT :filtered::boolean OR id = ANY (ARRAY(SELECT ingest.matching_contacts(:organization_id, :words, :tag))))
   AND (:after_id::uuid IS NULL OR id < :after_id)
 ORDER BY id DESC LIMIT :limit;

@@ -1,7 +1,7 @@
 -- name: media_upload_begin!
 -- The row comes before the file, so that pruning finds whatever a killed process left.
 INSERT INTO ingest.media (organization_id, id, state, mime_type, filename, uploaded_by, expires_at)
-VALUES (:organization_id, :id, 'pending', :mime_type, :filename, core.caller_user_id(), now() + interval '1 day');
+VALUES (:organization_id, :id, 'pending', :mime_type, :filename, core.caller_id(), now() + interval '1 day');
 
 -- name: media_upload_finish^
 UPDATE ingest.media SET state = 'stored', size_bytes = :size_bytes

@@ -31,7 +31,7 @@ INSERT INTO ingest.messages (
     organization_id, conversation_id, contact_id, channel_id, sent_at, sent_via, sent_by_user_id,
     id, kind, body, media_id, details, quoted_external_id, search_words, direction, status
 )
-SELECT :organization_id, :conversation_id::uuid, :contact_id::uuid, :channel_id::uuid, now(), 'user', :user_id::uuid,
+SELECT :organization_id, :conversation_id::uuid, :contact_id::uuid, :channel_id::uuid, now(), :sent_via::text, :user_id::uuid,
        id, kind, body, media_id, details::jsonb, quoted_external_id, string_to_array(words, ' '),
        CASE kind WHEN 'note' THEN 'internal' ELSE 'outbound' END, CASE WHEN kind <> 'note' THEN 'sending' END
 FROM unnest(

@@ -1,0 +1,34 @@
+"""Reading the audit log."""
+
+from datetime import UTC
+
+from balcao.assignment.v1 import audit_pb2 as pb
+from balcao_assignment.queries import sql
+from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import from_row
+from balcao_runtime.db.pool import Database
+from balcao_runtime.errors import invalid_field
+from balcao_runtime.paging import Page, number_key, time_key
+
+_FILTERS = ("action", "actor_id", "resource_type", "resource_id")
+
+
+class AuditHandlers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def ListAuditEntries(
+        self, request: pb.ListAuditEntriesRequest, caller: Caller
+    ) -> pb.ListAuditEntriesResponse:
+        start = request.from_time.ToDatetime(UTC) if request.HasField("from_time") else None
+        end = request.to_time.ToDatetime(UTC) if request.HasField("to_time") else None
+        if start and end and start > end:
+            raise invalid_field("from", "must not be after to")
+        filters = {name: getattr(request, name) or None for name in _FILTERS} | {"start": start, "end": end}
+        page = Page(request, created_at=time_key, id=number_key)
+        async with self._db.transaction(caller) as tx:
+            rows, token = page.cut(
+                await sql.audit_page(tx, organization_id=caller.organization_id, **filters, **page.arguments)
+            )
+        entries = [from_row(pb.AuditEntry, row) for row in rows]
+        return pb.ListAuditEntriesResponse(entries=entries, next_page_token=token)

@@ -1,0 +1,51 @@
+"""Copies events into the audit log. The event log is pruned, and this is not."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import orjson
+
+from balcao.events.v1.events_pb2 import Event
+from balcao_assignment.queries import sql
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import columns
+from balcao_runtime.events.log import fact_of, type_of
+
+
+class _Entry(NamedTuple):
+    organization_id: str
+    created_at: datetime
+    id: int
+    actor_kind: str
+    actor_id: str | None
+    action: str
+    resource_id: str
+    details: str
+    request_id: str | None
+
+
+async def record_audit(tx: Transaction, events: Sequence[Event]) -> None:
+    await sql.audit_append(tx, **columns(map(_entry, events), *_Entry._fields))
+
+
+def _entry(event: Event) -> _Entry:
+    # A fact's first field names its resource. One without an id is about the organization.
+    values = {
+        field.name: ", ".join(value) if field.is_repeated else str(value)
+        for field, value in fact_of(event).ListFields()
+    }
+    first = next(iter(values), "")
+    resource_id = values.pop(first) if first.endswith("_id") else event.organization_id
+    origin = event.origin
+    return _Entry(
+        organization_id=event.organization_id,
+        created_at=origin.created_at.ToDatetime(UTC),
+        id=origin.event_id,
+        actor_kind=origin.actor_kind,
+        actor_id=None if origin.actor_kind == "system" else origin.actor_id,
+        action=type_of(event),
+        resource_id=resource_id,
+        details=orjson.dumps([{"name": name, "value": value} for name, value in values.items()]).decode(),
+        request_id=origin.request_id or None,
+    )

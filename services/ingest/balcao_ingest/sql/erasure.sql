@@ -1,0 +1,42 @@
+-- name: contact_anonymize$
+WITH erased AS (SELECT ingest.anonymize_contact(:organization_id, :id, :needles) AS family)
+SELECT family, pg_notify('balcao_ingest', 'erasures') FROM erased;
+
+-- name: erasures_pending$
+SELECT ingest.organizations_with_erasures();
+
+-- name: erasure_take^
+SELECT * FROM ingest.erasures WHERE organization_id = :organization_id ORDER BY contact_id LIMIT 1 FOR UPDATE SKIP LOCKED;
+
+-- name: erasure_step$
+-- Empties the next webhooks that name the contact. Returns the last one that it read, or null at the end.
+WITH next AS MATERIALIZED (
+    SELECT id, body FROM ingest.webhooks WHERE organization_id = :organization_id AND id < :read_down_to
+    ORDER BY id DESC LIMIT :limit
+), emptied AS (
+    UPDATE ingest.webhooks SET body = '' WHERE organization_id = :organization_id AND id = ANY (ARRAY(
+        SELECT id FROM next WHERE EXISTS (SELECT FROM unnest(:needles::text[]) needle WHERE position(convert_to(needle, 'UTF8') IN body) > 0)
+    ))
+)
+SELECT id FROM next ORDER BY id LIMIT 1;
+
+-- name: erasure_advance!
+UPDATE ingest.erasures SET read_down_to = :read_down_to WHERE organization_id = :organization_id AND contact_id = :contact_id;
+
+-- name: erasure_finish!
+DELETE FROM ingest.erasures WHERE organization_id = :organization_id AND contact_id = :contact_id;
+
+-- name: erased_places
+-- The places in the arrays of messages that were stored once and then erased.
+SELECT t.place
+FROM (
+    SELECT *, ingest.erased_id(external_id) AS erased_id
+    FROM unnest(:organization_id::uuid[], :channel_id::uuid[], :external_id::text[])
+        WITH ORDINALITY AS given (organization_id, channel_id, external_id, place)
+    -- Hashed first: under row-level security, a function in the join would keep it from the index.
+    OFFSET 0
+) t
+CROSS JOIN LATERAL (
+    SELECT FROM ingest.messages
+    WHERE (organization_id, external_id, channel_id) = (t.organization_id, t.erased_id, t.channel_id) LIMIT 1
+) m;
