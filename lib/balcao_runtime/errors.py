@@ -7,6 +7,7 @@ BalcaoError           500  INTERNAL
 ├── Conflict          409  FAILED_PRECONDITION
 ├── TooLarge          413  OUT_OF_RANGE
 ├── Invalid           422  INVALID_ARGUMENT
+├── TooManyRequests   429  RESOURCE_EXHAUSTED   (its details say when to retry)
 └── Unavailable       503  UNAVAILABLE          (worth retrying)
 """
 
@@ -14,6 +15,9 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from grpc import StatusCode
+
+# The detail that the gateway also sends as `Retry-After`.
+RETRY_AFTER = "retry_after_seconds"
 
 
 class BalcaoError(Exception):
@@ -64,6 +68,12 @@ class Invalid(BalcaoError):
     http_status = 422
     grpc_status = StatusCode.INVALID_ARGUMENT
     default_code = "invalid_argument"
+
+
+class TooManyRequests(BalcaoError):
+    http_status = 429
+    grpc_status = StatusCode.RESOURCE_EXHAUSTED
+    default_code = "too_many_requests"
 
 
 class Unavailable(BalcaoError):

@@ -3,23 +3,8 @@ import hashlib
 
 from balcao_directory.organizations import create_organization
 from balcao_runtime.db.pool import Database
-from tests.support.desk import PASSWORD, Client
-from tests.support.steps import holding
-
-ANA = "ana@example.com"
-
-
-async def log_in(desk, email=ANA, password=PASSWORD, slug=None):
-    body = {"organization": slug or desk.slug, "email": email, "password": password}
-    return await desk.anonymous.request("POST", "/sessions", body)
-
-
-async def me(desk, token):
-    return await Client(desk.http, desk.mesh.url, token).request("GET", "/me")
-
-
-async def change_password(member, current, new):
-    return await member.request("POST", "/me/password", {"current_password": current, "new_password": new})
+from tests.directory.logins import ANA, log_in, me
+from tests.support.desk import PASSWORD
 
 
 async def test_one_email_has_its_own_role_and_password_in_each_organization(desk, other_desk):
@@ -75,36 +60,13 @@ async def test_passwords_and_tokens_are_stored_hashed_and_never_logged(desk):
     assert [secret for secret in (PASSWORD, *(m.token for m in members)) if secret in kept] == []
 
 
-async def test_changing_a_password_needs_the_current_one(desk):
+async def test_logging_out_ends_that_session_and_no_other(desk):
     ana = await desk.member("viewer", "Ana")
+    other = (await log_in(desk)).json["token"]
 
-    for current in ("", "not that one"):
-        assert (await change_password(ana, current, "battery staple")).field == "current_password"
-    assert (await change_password(ana, PASSWORD, "short")).field == "new_password"
-    assert (await change_password(ana, PASSWORD, "battery staple")).status == 200
+    await ana.delete("/sessions/current")
 
-    assert [(await log_in(desk, password=p)).status for p in (PASSWORD, "battery staple")] == [401, 200]
-    assert [event.user_id for event in await desk.events("member.password_changed")] == [ana.id]
-
-
-async def test_a_first_admin_sets_a_password_without_one_only_once(desk):
-    await desk.admin.post("/me/password", new_password=PASSWORD)
-
-    assert (await change_password(desk.admin, "", "battery staple")).field == "current_password"
-    assert (await log_in(desk, "admin@example.com")).status == 200
-
-
-async def test_of_two_simultaneous_changes_only_one_still_has_the_current_password(desk):
-    ana = await desk.member(name="Ana")
-    candidates = ["battery staple", "tin whistle"]
-
-    async with holding(desk, "SELECT FROM directory.passwords WHERE user_id = $1 FOR UPDATE", ana.id) as stuck:
-        changes = asyncio.gather(*(change_password(ana, PASSWORD, new) for new in candidates))
-        await stuck(2)
-    statuses = [answer.status for answer in await changes]
-
-    assert sorted(statuses) == [200, 422]
-    assert (await log_in(desk, password=candidates[statuses.index(200)])).status == 200
+    assert [(await me(desk, token)).status for token in (ana.token, other)] == [401, 200]
 
 
 async def test_organizations_of_the_same_name_get_slugs_of_their_own(mesh):

@@ -7,6 +7,7 @@ async def test_the_defaults_are_manual_routing_and_sight_of_own_and_unassigned(d
     assert await desk.admin.get("/settings") == {
         "visibility_mode": "own_and_unassigned",
         "claim_conflict_seconds": 60,
+        "canonical_conversation_tags": [],
         "routing": {"mode": "manual", "backoff_seconds": 60, "heartbeat_timeout_seconds": 900, "default_capacity": 5},
     }
 
@@ -65,3 +66,26 @@ async def test_settings_are_for_managers_and_admins(desk):
         member = await desk.member(role)
         assert (await member.request("GET", "/settings")).status == status
         assert (await member.request("PATCH", "/settings", {"visibility_mode": "all"})).status == status
+
+
+async def test_a_manager_sets_the_tag_vocabulary_and_every_member_reads_it(desk, other_desk):
+    manager, viewer = await desk.member("manager"), await desk.member("viewer")
+
+    await manager.patch("/settings", canonical_conversation_tags=[" VIP ", "Orc\u0327amento", "vip"])
+    await manager.patch("/settings", visibility_mode="own")
+
+    assert (await viewer.get("/tags"), await other_desk.admin.get("/tags")) == (
+        {"tags": ["vip", "orçamento"]},
+        {"tags": []},
+    )
+    assert (await manager.patch("/settings", canonical_conversation_tags=[]))["canonical_conversation_tags"] == []
+
+
+async def test_a_bad_vocabulary_is_refused_and_not_cut(desk):
+    most = [f"tag {n}" for n in range(200)]
+    await desk.admin.patch("/settings", canonical_conversation_tags=most)
+
+    for tags in ([*most, "one more"], ["x" * 41], [" "]):
+        answer = await desk.admin.request("PATCH", "/settings", {"canonical_conversation_tags": tags})
+        assert answer.field == "canonical_conversation_tags"
+    assert await desk.admin.get("/tags") == {"tags": most}

@@ -6,6 +6,8 @@ from balcao_runtime.contracts import SERVICES
 
 # Tables that describe the deployment. Every other one is tenant data.
 SHARED_TABLES = {"core.deployment", "core.event_subjects", "core.migrations", "core.subscriptions"}
+# Counts logins to organizations that do not exist too, so that the two cannot be told apart.
+SHARED_TABLES |= {"directory.login_attempts"}
 
 # Keys that find the organization, and so cannot include it.
 LOOKUPS = {
@@ -23,6 +25,8 @@ DEFINERS = {
     # Credentials and channels, resolved before there is a caller.
     "directory.find_credentials",
     "directory.find_login",
+    "directory.count_login_attempt",
+    "directory.forget_login_attempts",
     "ingest.find_channels",
     # Finding pending work.
     "core.take_organizations",
@@ -50,6 +54,7 @@ DEFINERS = {
     "core.deliver_events",
     "core.prune_events",
     "directory.guard_member",
+    "directory.reset_password",
     "ingest.anonymize_contact",
     "ingest.merge_contacts",
 }

@@ -1,18 +1,19 @@
-"""The organization's settings. The setting `routing.mode` is the column `routing_mode`."""
+"""The settings that a manager may change. The setting `routing.mode` is the column `routing_mode`."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
-
-from google.protobuf.message import Message
 
 from balcao.directory.v1 import directory_pb2 as pb
 from balcao.events.v1.events_pb2 import Event, SettingsChanged
+from balcao_directory.patches import changes_in
 from balcao_directory.queries import sql
 from balcao_runtime.callers import Caller
-from balcao_runtime.contracts import from_row, word_of
+from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Database
-from balcao_runtime.errors import Forbidden, invalid_field
+from balcao_runtime.errors import Forbidden
 from balcao_runtime.events.log import append
+from balcao_runtime.tags import normal_tag
+
+_TAGS = "canonical_conversation_tags"
 
 
 class SettingsHandlers:
@@ -25,7 +26,9 @@ class SettingsHandlers:
         return pb.GetSettingsResponse(settings=_settings_of(row))
 
     async def UpdateSettings(self, request: pb.UpdateSettingsRequest, caller: Caller) -> pb.UpdateSettingsResponse:
-        changes = _changes(request.settings, request.update_mask.paths)
+        changes = changes_in(request.settings, request.update_mask.paths, empty={_TAGS: []})
+        if _TAGS in changes:
+            changes[_TAGS] = list(dict.fromkeys(normal_tag(tag, f"settings.{_TAGS}") for tag in changes[_TAGS]))
         async with self._db.transaction(caller) as tx:
             patch = {path.replace(".", "_"): value for path, value in changes.items()}
             settings = _settings_of(await sql.settings_update(tx, organization_id=caller.organization_id, patch=patch))
@@ -34,24 +37,11 @@ class SettingsHandlers:
                 await append(tx, [Event(organization_id=caller.organization_id, settings_changed=changed)])
         return pb.UpdateSettingsResponse(settings=settings)
 
-
-def _changes(settings: pb.Settings, mask: Sequence[str]) -> dict[str, object]:
-    given = dict(_given(settings))
-    changes = {} if mask else given
-    for path in mask:
-        named = {name: value for name, value in given.items() if name == path or name.startswith(f"{path}.")}
-        if not named:
-            raise invalid_field(path, "needs a value")
-        changes |= named
-    return changes
-
-
-def _given(message: Message, prefix: str = "") -> Iterator[tuple[str, object]]:
-    for field, value in message.ListFields():
-        if field.message_type:
-            yield from _given(value, f"{prefix}{field.name}.")
-        else:
-            yield prefix + field.name, word_of(message, field.name) if field.enum_type else value
+    async def GetTagVocabulary(
+        self, request: pb.GetTagVocabularyRequest, caller: Caller
+    ) -> pb.GetTagVocabularyResponse:
+        async with self._db.transaction(caller) as tx:
+            return pb.GetTagVocabularyResponse(tags=await sql.tag_vocabulary(tx))
 
 
 def _settings_of(row: Any) -> pb.Settings:

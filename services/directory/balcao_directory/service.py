@@ -3,13 +3,16 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from balcao_directory.administration import AdministrationHandlers
 from balcao_directory.config import DirectorySettings
 from balcao_directory.credentials import CredentialHandlers
+from balcao_directory.password_changes import PasswordHandlers
 from balcao_directory.policy import SettingsHandlers
 from balcao_directory.queries import sql
 from balcao_directory.roles import RoleHandlers
 from balcao_directory.sessions import SessionHandlers
 from balcao_directory.team import TeamHandlers
+from balcao_directory.throttle import Throttle
 from balcao_directory.tokens import TokenHandlers
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.service import Parts, Runtime, run_service
@@ -23,14 +26,17 @@ async def assemble(runtime: Runtime[DirectorySettings]) -> AsyncIterator[Parts]:
         # The log belongs to no one service, and this is the least busy.
         return int(await sql.events_prune(tx, seconds=runtime.settings.event_retention_seconds, limit=limit))
 
+    throttle = Throttle(runtime.db, runtime.settings)
     yield Parts(
         handlers=[
             CredentialHandlers(runtime.db, runtime.tokens),
-            SessionHandlers(runtime),
+            SessionHandlers(runtime.db, throttle, runtime.settings.session_seconds),
+            PasswordHandlers(runtime.db, throttle),
             TokenHandlers(runtime.db),
             TeamHandlers(runtime.db),
             RoleHandlers(runtime.db),
             SettingsHandlers(runtime.db),
+            AdministrationHandlers(runtime.db),
         ],
         workers=[runtime.pruner(prune)],
     )

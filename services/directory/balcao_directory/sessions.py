@@ -1,20 +1,17 @@
-"""Logging in, and trading a session for a caller token."""
+"""Logging in and out."""
 
 from datetime import datetime
 
 from balcao.directory.v1 import directory_pb2 as pb
-from balcao.events.v1.events_pb2 import Event, MemberChanged
 from balcao_directory import passwords
-from balcao_directory.config import DirectorySettings
 from balcao_directory.credentials import new_secret
 from balcao_directory.names import fold_email
 from balcao_directory.queries import sql
+from balcao_directory.throttle import Throttle, login_key
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
-from balcao_runtime.db.pool import Transaction
-from balcao_runtime.errors import Unauthenticated, invalid_field
-from balcao_runtime.events.log import append
-from balcao_runtime.service import Runtime
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.errors import Unauthenticated
 
 
 async def open_session(tx: Transaction, organization_id: str, user_id: str, seconds: float) -> tuple[str, datetime]:
@@ -26,33 +23,38 @@ async def open_session(tx: Transaction, organization_id: str, user_id: str, seco
     return token, expires_at
 
 
+def _wrong_login() -> Unauthenticated:
+    return Unauthenticated("The organization, e-mail or password is wrong.", code="invalid_credentials")
+
+
 class SessionHandlers:
-    def __init__(self, runtime: Runtime[DirectorySettings]) -> None:
-        self._db = runtime.db
-        self._session_seconds = runtime.settings.session_seconds
+    def __init__(self, db: Database, throttle: Throttle, session_seconds: float) -> None:
+        self._db = db
+        self._throttle = throttle
+        self._session_seconds = session_seconds
 
     async def CreateSession(self, request: pb.CreateSessionRequest, caller: Caller) -> pb.CreateSessionResponse:
+        slug, email = request.organization.strip().lower(), fold_email(request.email)
+        key = login_key(slug, email)
+        await self._throttle.admit(key)
         async with self._db.lookup() as connection:
-            login = await sql.login_find(
-                connection, slug=request.organization.strip().lower(), email=fold_email(request.email)
-            )
+            login = await sql.login_find(connection, slug=slug, email=email)
         if not await passwords.matches(login and login["hash"], request.password):
-            raise Unauthenticated("The organization, e-mail or password is wrong.", code="invalid_credentials")
+            raise _wrong_login()
         member = Caller.user(login["organization_id"], login["user_id"], login["role"])
         async with self._db.transaction(member) as tx:
+            # A change of password either came first and refuses this login, or waits and then ends its session.
+            if await sql.password_hold(tx, organization_id=member.organization_id, user_id=member.id) != login["hash"]:
+                raise _wrong_login()
             token, expires_at = await open_session(tx, member.organization_id, member.id, self._session_seconds)
+            await self._throttle.forget(tx, key)
         return from_row(pb.CreateSessionResponse, login, token=token, expires_at=expires_at)
 
-    async def ChangePassword(self, request: pb.ChangePasswordRequest, caller: Caller) -> pb.ChangePasswordResponse:
-        who = {"organization_id": caller.organization_id, "user_id": caller.id}
+    async def DeleteCurrentSession(
+        self, request: pb.DeleteCurrentSessionRequest, caller: Caller
+    ) -> pb.DeleteCurrentSessionResponse:
         async with self._db.transaction(caller) as tx:
-            current = await sql.password_get(tx, **who)
-        if current and not await passwords.matches(current, request.current_password):
-            raise invalid_field("current_password", "is wrong")
-        new_hash = await passwords.hash_password(request.new_password)
-        async with self._db.transaction(caller) as tx:
-            if not await sql.password_replace(tx, hash=new_hash, checked_hash=current, **who):
-                raise invalid_field("current_password", "is wrong")
-            changed = MemberChanged(user_id=caller.id)
-            await append(tx, [Event(organization_id=caller.organization_id, member_password_changed=changed)])
-        return pb.ChangePasswordResponse()
+            await sql.session_end(
+                tx, organization_id=caller.organization_id, user_id=caller.id, session_id=caller.session_id
+            )
+        return pb.DeleteCurrentSessionResponse()

@@ -14,7 +14,7 @@ from starlette.routing import Match
 
 from balcao_runtime import tracing
 from balcao_runtime.callers import request_id
-from balcao_runtime.errors import BalcaoError, TooLarge, Unavailable
+from balcao_runtime.errors import RETRY_AFTER, BalcaoError, TooLarge, Unavailable
 from balcao_runtime.ids import new_id
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,10 @@ def json_response(content: object, status: int = 200, headers: Mapping[str, str]
 
 def error_response(status: int, code: str, message: str, details: Mapping[str, str] | None = None) -> Response:
     error = {"code": code, "message": message, "details": details or {}, "request_id": request_id.get()}
-    return json_response({"error": error}, status, _ERROR_HEADERS.get(status))
+    headers = (
+        {"Retry-After": details[RETRY_AFTER]} if details and RETRY_AFTER in details else _ERROR_HEADERS.get(status)
+    )
+    return json_response({"error": error}, status, headers)
 
 
 def served(name: str, endpoint: Endpoint) -> Endpoint:

@@ -235,21 +235,27 @@ class Settings(_message.Message):
     VISIBILITY_MODE_FIELD_NUMBER: _builtins.int
     ROUTING_FIELD_NUMBER: _builtins.int
     CLAIM_CONFLICT_SECONDS_FIELD_NUMBER: _builtins.int
+    CANONICAL_CONVERSATION_TAGS_FIELD_NUMBER: _builtins.int
     visibility_mode: Global___VisibilityMode.ValueType
     claim_conflict_seconds: _builtins.int
     """For how long after a colleague took a conversation a claim is told who has it. Default 60."""
     @_builtins.property
     def routing(self) -> Global___RoutingSettings: ...
+    @_builtins.property
+    def canonical_conversation_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The suggested tags, normalized like any tag and kept in the order given. A change replaces the whole list."""
+
     def __init__(
         self,
         *,
         visibility_mode: Global___VisibilityMode.ValueType | None = ...,
         routing: Global___RoutingSettings | None = ...,
         claim_conflict_seconds: _builtins.int | None = ...,
+        canonical_conversation_tags: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "canonical_conversation_tags", b"canonical_conversation_tags", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__claim_conflict_seconds: _TypeAlias = _typing.Literal["claim_conflict_seconds"]  # noqa: Y015
     _WhichOneofArgType__claim_conflict_seconds: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds"]  # noqa: Y015
@@ -261,6 +267,73 @@ class Settings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__visibility_mode) -> _WhichOneofReturnType__visibility_mode | None: ...
 
 Global___Settings: _TypeAlias = Settings  # noqa: Y015
+
+@_typing.final
+class AdminSettings(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The organization's name."""
+    timezone: _builtins.str
+    """An IANA name. Default `America/Sao_Paulo`."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str | None = ...,
+        timezone: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_timezone", b"_timezone", "name", b"name", "timezone", b"timezone"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_timezone", b"_timezone", "name", b"name", "timezone", b"timezone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
+    _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
+    _WhichOneofReturnType__timezone: _TypeAlias = _typing.Literal["timezone"]  # noqa: Y015
+    _WhichOneofArgType__timezone: _TypeAlias = _typing.Literal["_timezone", b"_timezone"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__timezone) -> _WhichOneofReturnType__timezone | None: ...
+
+Global___AdminSettings: _TypeAlias = AdminSettings  # noqa: Y015
+
+@_typing.final
+class Billing(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_NAME_FIELD_NUMBER: _builtins.int
+    CONTACT_NAME_FIELD_NUMBER: _builtins.int
+    CONTACT_EMAIL_FIELD_NUMBER: _builtins.int
+    plan_name: _builtins.str
+    contact_name: _builtins.str
+    contact_email: _builtins.str
+    def __init__(
+        self,
+        *,
+        plan_name: _builtins.str | None = ...,
+        contact_name: _builtins.str | None = ...,
+        contact_email: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_contact_email", b"_contact_email", "_contact_name", b"_contact_name", "_plan_name", b"_plan_name", "contact_email", b"contact_email", "contact_name", b"contact_name", "plan_name", b"plan_name"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_contact_email", b"_contact_email", "_contact_name", b"_contact_name", "_plan_name", b"_plan_name", "contact_email", b"contact_email", "contact_name", b"contact_name", "plan_name", b"plan_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__contact_email: _TypeAlias = _typing.Literal["contact_email"]  # noqa: Y015
+    _WhichOneofArgType__contact_email: _TypeAlias = _typing.Literal["_contact_email", b"_contact_email"]  # noqa: Y015
+    _WhichOneofReturnType__contact_name: _TypeAlias = _typing.Literal["contact_name"]  # noqa: Y015
+    _WhichOneofArgType__contact_name: _TypeAlias = _typing.Literal["_contact_name", b"_contact_name"]  # noqa: Y015
+    _WhichOneofReturnType__plan_name: _TypeAlias = _typing.Literal["plan_name"]  # noqa: Y015
+    _WhichOneofArgType__plan_name: _TypeAlias = _typing.Literal["_plan_name", b"_plan_name"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__contact_email) -> _WhichOneofReturnType__contact_email | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__contact_name) -> _WhichOneofReturnType__contact_name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__plan_name) -> _WhichOneofReturnType__plan_name | None: ...
+
+Global___Billing: _TypeAlias = Billing  # noqa: Y015
 
 @_typing.final
 class RoutingSettings(_message.Message):
@@ -983,3 +1056,267 @@ class UpdateSettingsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UpdateSettingsResponse: _TypeAlias = UpdateSettingsResponse  # noqa: Y015
+
+@_typing.final
+class DeleteCurrentSessionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCurrentSessionRequest: _TypeAlias = DeleteCurrentSessionRequest  # noqa: Y015
+
+@_typing.final
+class DeleteCurrentSessionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCurrentSessionResponse: _TypeAlias = DeleteCurrentSessionResponse  # noqa: Y015
+
+@_typing.final
+class ResetPasswordRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_ID_FIELD_NUMBER: _builtins.int
+    NEW_PASSWORD_FIELD_NUMBER: _builtins.int
+    user_id: _builtins.str
+    new_password: _builtins.str
+    def __init__(
+        self,
+        *,
+        user_id: _builtins.str = ...,
+        new_password: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["new_password", b"new_password", "user_id", b"user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResetPasswordRequest: _TypeAlias = ResetPasswordRequest  # noqa: Y015
+
+@_typing.final
+class ResetPasswordResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResetPasswordResponse: _TypeAlias = ResetPasswordResponse  # noqa: Y015
+
+@_typing.final
+class GetTagVocabularyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTagVocabularyRequest: _TypeAlias = GetTagVocabularyRequest  # noqa: Y015
+
+@_typing.final
+class GetTagVocabularyResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TAGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tags", b"tags"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTagVocabularyResponse: _TypeAlias = GetTagVocabularyResponse  # noqa: Y015
+
+@_typing.final
+class GetAdminSettingsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAdminSettingsRequest: _TypeAlias = GetAdminSettingsRequest  # noqa: Y015
+
+@_typing.final
+class GetAdminSettingsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADMIN_SETTINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def admin_settings(self) -> Global___AdminSettings: ...
+    def __init__(
+        self,
+        *,
+        admin_settings: Global___AdminSettings | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["admin_settings", b"admin_settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admin_settings", b"admin_settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAdminSettingsResponse: _TypeAlias = GetAdminSettingsResponse  # noqa: Y015
+
+@_typing.final
+class UpdateAdminSettingsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADMIN_SETTINGS_FIELD_NUMBER: _builtins.int
+    UPDATE_MASK_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def admin_settings(self) -> Global___AdminSettings: ...
+    @_builtins.property
+    def update_mask(self) -> _field_mask_pb2.FieldMask:
+        """The fields to change; by default those that are set. Over HTTP it is the fields in the body."""
+
+    def __init__(
+        self,
+        *,
+        admin_settings: Global___AdminSettings | None = ...,
+        update_mask: _field_mask_pb2.FieldMask | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["admin_settings", b"admin_settings", "update_mask", b"update_mask"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admin_settings", b"admin_settings", "update_mask", b"update_mask"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateAdminSettingsRequest: _TypeAlias = UpdateAdminSettingsRequest  # noqa: Y015
+
+@_typing.final
+class UpdateAdminSettingsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADMIN_SETTINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def admin_settings(self) -> Global___AdminSettings: ...
+    def __init__(
+        self,
+        *,
+        admin_settings: Global___AdminSettings | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["admin_settings", b"admin_settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admin_settings", b"admin_settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateAdminSettingsResponse: _TypeAlias = UpdateAdminSettingsResponse  # noqa: Y015
+
+@_typing.final
+class GetBillingRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetBillingRequest: _TypeAlias = GetBillingRequest  # noqa: Y015
+
+@_typing.final
+class GetBillingResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BILLING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def billing(self) -> Global___Billing: ...
+    def __init__(
+        self,
+        *,
+        billing: Global___Billing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["billing", b"billing"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["billing", b"billing"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetBillingResponse: _TypeAlias = GetBillingResponse  # noqa: Y015
+
+@_typing.final
+class UpdateBillingRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BILLING_FIELD_NUMBER: _builtins.int
+    UPDATE_MASK_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def billing(self) -> Global___Billing: ...
+    @_builtins.property
+    def update_mask(self) -> _field_mask_pb2.FieldMask:
+        """The fields to change; by default those that are set. Over HTTP it is the fields in the body."""
+
+    def __init__(
+        self,
+        *,
+        billing: Global___Billing | None = ...,
+        update_mask: _field_mask_pb2.FieldMask | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["billing", b"billing", "update_mask", b"update_mask"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["billing", b"billing", "update_mask", b"update_mask"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateBillingRequest: _TypeAlias = UpdateBillingRequest  # noqa: Y015
+
+@_typing.final
+class UpdateBillingResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BILLING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def billing(self) -> Global___Billing: ...
+    def __init__(
+        self,
+        *,
+        billing: Global___Billing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["billing", b"billing"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["billing", b"billing"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateBillingResponse: _TypeAlias = UpdateBillingResponse  # noqa: Y015

@@ -40,6 +40,11 @@ class DirectoryServiceStub:
                 request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateSessionRequest.SerializeToString,
                 response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateSessionResponse.FromString,
                 _registered_method=True)
+        self.DeleteCurrentSession = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/DeleteCurrentSession',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.DeleteCurrentSessionRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.DeleteCurrentSessionResponse.FromString,
+                _registered_method=True)
         self.CreateCallerToken = channel.unary_unary(
                 '/balcao.directory.v1.DirectoryService/CreateCallerToken',
                 request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateCallerTokenRequest.SerializeToString,
@@ -59,6 +64,11 @@ class DirectoryServiceStub:
                 '/balcao.directory.v1.DirectoryService/ChangePassword',
                 request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangePasswordRequest.SerializeToString,
                 response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangePasswordResponse.FromString,
+                _registered_method=True)
+        self.ResetPassword = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/ResetPassword',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ResetPasswordRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ResetPasswordResponse.FromString,
                 _registered_method=True)
         self.CreateMember = channel.unary_unary(
                 '/balcao.directory.v1.DirectoryService/CreateMember',
@@ -100,6 +110,31 @@ class DirectoryServiceStub:
                 request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListColleaguesRequest.SerializeToString,
                 response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListColleaguesResponse.FromString,
                 _registered_method=True)
+        self.GetTagVocabulary = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/GetTagVocabulary',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetTagVocabularyRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetTagVocabularyResponse.FromString,
+                _registered_method=True)
+        self.GetAdminSettings = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/GetAdminSettings',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetAdminSettingsRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetAdminSettingsResponse.FromString,
+                _registered_method=True)
+        self.UpdateAdminSettings = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/UpdateAdminSettings',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateAdminSettingsRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateAdminSettingsResponse.FromString,
+                _registered_method=True)
+        self.GetBilling = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/GetBilling',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetBillingRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetBillingResponse.FromString,
+                _registered_method=True)
+        self.UpdateBilling = channel.unary_unary(
+                '/balcao.directory.v1.DirectoryService/UpdateBilling',
+                request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateBillingRequest.SerializeToString,
+                response_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateBillingResponse.FromString,
+                _registered_method=True)
         self.GetSettings = channel.unary_unary(
                 '/balcao.directory.v1.DirectoryService/GetSettings',
                 request_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetSettingsRequest.SerializeToString,
@@ -117,7 +152,14 @@ class DirectoryServiceServicer:
     """
 
     def CreateSession(self, request, context):
-        """Logs a member in. The token goes in `Authorization: Bearer`.
+        """Logs a member in. The token goes in `Authorization: Bearer`. Too many tries get `too_many_attempts`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteCurrentSession(self, request, context):
+        """Logs out: ends the session that the call is made with.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -145,7 +187,14 @@ class DirectoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ChangePassword(self, request, context):
-        """Sets the caller's own password.
+        """Sets the caller's own password, and ends their other sessions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResetPassword(self, request, context):
+        """Sets a member's password, and ends their sessions but the one that the call is made with.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -207,6 +256,41 @@ class DirectoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetTagVocabulary(self, request, context):
+        """The setting `canonical_conversation_tags`, which every member may read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetAdminSettings(self, request, context):
+        """The settings that are for admins only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateAdminSettings(self, request, context):
+        """Changes those that are given. The slug stays, so a new name changes nobody's login.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetBilling(self, request, context):
+        """The billing record. No payment is taken.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateBilling(self, request, context):
+        """Changes the fields that are given. Null or an empty text clears one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetSettings(self, request, context):
         """The organization's settings.
         """
@@ -229,6 +313,11 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateSessionRequest.FromString,
                     response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateSessionResponse.SerializeToString,
             ),
+            'DeleteCurrentSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteCurrentSession,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.DeleteCurrentSessionRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.DeleteCurrentSessionResponse.SerializeToString,
+            ),
             'CreateCallerToken': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateCallerToken,
                     request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.CreateCallerTokenRequest.FromString,
@@ -248,6 +337,11 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     servicer.ChangePassword,
                     request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangePasswordRequest.FromString,
                     response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ChangePasswordResponse.SerializeToString,
+            ),
+            'ResetPassword': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResetPassword,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ResetPasswordRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ResetPasswordResponse.SerializeToString,
             ),
             'CreateMember': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateMember,
@@ -289,6 +383,31 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListColleaguesRequest.FromString,
                     response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.ListColleaguesResponse.SerializeToString,
             ),
+            'GetTagVocabulary': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTagVocabulary,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetTagVocabularyRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetTagVocabularyResponse.SerializeToString,
+            ),
+            'GetAdminSettings': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetAdminSettings,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetAdminSettingsRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetAdminSettingsResponse.SerializeToString,
+            ),
+            'UpdateAdminSettings': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateAdminSettings,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateAdminSettingsRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateAdminSettingsResponse.SerializeToString,
+            ),
+            'GetBilling': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetBilling,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetBillingRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetBillingResponse.SerializeToString,
+            ),
+            'UpdateBilling': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateBilling,
+                    request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateBillingRequest.FromString,
+                    response_serializer=balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateBillingResponse.SerializeToString,
+            ),
             'GetSettings': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSettings,
                     request_deserializer=balcao_dot_directory_dot_v1_dot_directory__pb2.GetSettingsRequest.FromString,
@@ -328,6 +447,33 @@ class DirectoryService:
             '/balcao.directory.v1.DirectoryService/CreateSession',
             balcao_dot_directory_dot_v1_dot_directory__pb2.CreateSessionRequest.SerializeToString,
             balcao_dot_directory_dot_v1_dot_directory__pb2.CreateSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteCurrentSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/DeleteCurrentSession',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.DeleteCurrentSessionRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.DeleteCurrentSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -436,6 +582,33 @@ class DirectoryService:
             '/balcao.directory.v1.DirectoryService/ChangePassword',
             balcao_dot_directory_dot_v1_dot_directory__pb2.ChangePasswordRequest.SerializeToString,
             balcao_dot_directory_dot_v1_dot_directory__pb2.ChangePasswordResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ResetPassword(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/ResetPassword',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.ResetPasswordRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.ResetPasswordResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -652,6 +825,141 @@ class DirectoryService:
             '/balcao.directory.v1.DirectoryService/ListColleagues',
             balcao_dot_directory_dot_v1_dot_directory__pb2.ListColleaguesRequest.SerializeToString,
             balcao_dot_directory_dot_v1_dot_directory__pb2.ListColleaguesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTagVocabulary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/GetTagVocabulary',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.GetTagVocabularyRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.GetTagVocabularyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAdminSettings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/GetAdminSettings',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.GetAdminSettingsRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.GetAdminSettingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateAdminSettings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/UpdateAdminSettings',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateAdminSettingsRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateAdminSettingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetBilling(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/GetBilling',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.GetBillingRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.GetBillingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateBilling(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.directory.v1.DirectoryService/UpdateBilling',
+            balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateBillingRequest.SerializeToString,
+            balcao_dot_directory_dot_v1_dot_directory__pb2.UpdateBillingResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -18,7 +18,21 @@ CREATE TABLE directory.settings (
                                       CHECK (routing_mode IN ('manual', 'round_robin', 'load')),
     routing_backoff_seconds           integer NOT NULL DEFAULT 60 CHECK (routing_backoff_seconds > 0),
     routing_heartbeat_timeout_seconds integer NOT NULL DEFAULT 900 CHECK (routing_heartbeat_timeout_seconds >= 0),
-    routing_default_capacity          integer NOT NULL DEFAULT 5 CHECK (routing_default_capacity > 0)
+    routing_default_capacity          integer NOT NULL DEFAULT 5 CHECK (routing_default_capacity > 0),
+    canonical_conversation_tags       text[] NOT NULL DEFAULT '{}' CHECK (cardinality(canonical_conversation_tags) <= 200)
+);
+
+-- The settings that only an admin may read. The name is with the organization, because every member sees it.
+CREATE TABLE directory.admin_settings (
+    organization_id uuid PRIMARY KEY REFERENCES directory.organizations,
+    timezone        text NOT NULL DEFAULT 'America/Sao_Paulo'
+);
+
+CREATE TABLE directory.billing (
+    organization_id uuid PRIMARY KEY REFERENCES directory.organizations,
+    plan_name       text,
+    contact_name    text,
+    contact_email   text
 );
 
 CREATE TABLE directory.members (
@@ -53,6 +67,15 @@ CREATE TABLE directory.sessions (
     PRIMARY KEY (organization_id, user_id, id),
     FOREIGN KEY (organization_id, user_id) REFERENCES directory.members
 );
+
+-- Tries at a password. The key is a digest of the slug and e-mail as typed, so it need not name anyone who exists,
+-- and belongs to no organization. No role can reach the table but through the two functions for it.
+CREATE TABLE directory.login_attempts (
+    login_key bytea PRIMARY KEY,
+    attempts  integer NOT NULL,
+    lapses_at timestamptz NOT NULL
+);
+CREATE INDEX ON directory.login_attempts (lapses_at);
 
 CREATE TABLE directory.api_tokens (
     organization_id uuid NOT NULL REFERENCES directory.organizations,
@@ -189,6 +212,33 @@ BEGIN ATOMIC
     WHERE o.slug = p_slug AND m.email = p_email AND m.removed_at IS NULL;
 END;
 
+-- Counts an attempt. Returns null if it may go ahead, or else the seconds until one may.
+CREATE FUNCTION directory.count_login_attempt(p_key bytea, p_limit integer, p_window interval) RETURNS integer
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    counted directory.login_attempts;
+BEGIN
+    INSERT INTO directory.login_attempts AS a VALUES (p_key, 1, now() + p_window)
+    ON CONFLICT (login_key) DO UPDATE SET
+        attempts = CASE WHEN a.lapses_at <= now() THEN 1 ELSE least(a.attempts, p_limit) + 1 END,
+        lapses_at = CASE WHEN a.lapses_at <= now() THEN excluded.lapses_at ELSE a.lapses_at END
+    RETURNING * INTO counted;
+    -- An attempt adds at most one row and clears several, so the table never outgrows its busiest window.
+    DELETE FROM directory.login_attempts WHERE login_key = ANY (ARRAY(
+        SELECT login_key FROM directory.login_attempts WHERE lapses_at <= now()
+        ORDER BY lapses_at LIMIT 20 FOR UPDATE SKIP LOCKED
+    ));
+    RETURN CASE WHEN counted.attempts > p_limit
+        THEN greatest(1, ceil(extract(epoch FROM counted.lapses_at - clock_timestamp())))
+    END;
+END $$;
+
+CREATE FUNCTION directory.forget_login_attempts(p_key bytea) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    DELETE FROM directory.login_attempts WHERE login_key = p_key;
+END;
+
 -- Sessions and API tokens. The id is the member's or the token's.
 CREATE FUNCTION directory.find_credentials(p_token_hashes bytea[])
 RETURNS TABLE (token_hash bytea, organization_id uuid, id uuid, role text, session_id uuid, token_kind text, scopes text[])
@@ -210,6 +260,22 @@ END $$;
 CREATE FUNCTION directory.organization_ids() RETURNS uuid[]
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN ARRAY(SELECT organization_id FROM directory.organizations);
+
+-- A definer, so that an admin can replace a hash and end sessions without being able to read either.
+CREATE FUNCTION directory.reset_password(p_organization_id uuid, p_user_id uuid, p_hash text, p_kept_session uuid)
+RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF core.caller_user_id() IS NULL OR NOT core.among(p_organization_id, directory.scope('admin')) THEN
+        RAISE insufficient_privilege USING MESSAGE = 'only an admin resets a password';
+    END IF;
+    INSERT INTO directory.passwords (organization_id, user_id, hash)
+    SELECT organization_id, user_id, p_hash FROM directory.members
+    WHERE organization_id = p_organization_id AND user_id = p_user_id AND removed_at IS NULL
+    ON CONFLICT (organization_id, user_id) DO UPDATE SET hash = excluded.hash;
+    DELETE FROM directory.sessions
+    WHERE organization_id = p_organization_id AND user_id = p_user_id AND id IS DISTINCT FROM p_kept_session;
+END $$;
 
 -- What holds for every edit of a member, whichever query makes it. A definer, because it must count all admins and
 -- delete secrets that no admin may read.
@@ -244,6 +310,16 @@ CREATE POLICY members_read ON directory.organizations FOR SELECT
     USING (core.among(organization_id, (SELECT directory.scope('viewer'))));
 CREATE POLICY operators_create ON directory.organizations FOR INSERT
     WITH CHECK (core.among(organization_id, (SELECT directory.scope('system'))));
+CREATE POLICY admins_rename ON directory.organizations FOR UPDATE
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))));
+
+ALTER TABLE directory.admin_settings ENABLE ROW LEVEL SECURITY;
+CREATE POLICY admins ON directory.admin_settings
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))));
+
+ALTER TABLE directory.billing ENABLE ROW LEVEL SECURITY;
+CREATE POLICY admins ON directory.billing
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 ALTER TABLE directory.settings ENABLE ROW LEVEL SECURITY;
 CREATE POLICY managers ON directory.settings
@@ -284,9 +360,10 @@ CREATE POLICY admins_revoke ON directory.api_tokens FOR UPDATE
     WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
 
 GRANT SELECT, INSERT, UPDATE (revoked_at) ON directory.api_tokens TO role_directory;
-GRANT SELECT, INSERT ON directory.organizations TO role_directory;
+GRANT SELECT, INSERT, UPDATE (name) ON directory.organizations TO role_directory;
 GRANT SELECT, INSERT, UPDATE (role, removed_at) ON directory.members TO role_directory;
-GRANT SELECT, INSERT, UPDATE ON directory.settings, directory.passwords TO role_directory;
+GRANT SELECT, INSERT, UPDATE ON directory.settings, directory.admin_settings, directory.billing, directory.passwords
+    TO role_directory;
 GRANT SELECT, INSERT, DELETE ON directory.sessions TO role_directory;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA directory FROM PUBLIC;
@@ -294,4 +371,7 @@ GRANT EXECUTE ON FUNCTION
     directory.scope, directory.sight, directory.in_sight, directory.colleagues, directory.policies,
     directory.organization_ids, directory.actor_names, directory.attendant_logins
     TO role_service;
-GRANT EXECUTE ON FUNCTION directory.find_login, directory.find_credentials TO role_directory;
+GRANT EXECUTE ON FUNCTION
+    directory.find_login, directory.find_credentials, directory.count_login_attempt, directory.forget_login_attempts,
+    directory.reset_password
+    TO role_directory;

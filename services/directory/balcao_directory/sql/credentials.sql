@@ -1,6 +1,22 @@
 -- name: login_find^
 SELECT * FROM directory.find_login(:slug, :email);
 
+-- name: login_attempt_count$
+SELECT directory.count_login_attempt(:key, :limit, make_interval(secs => :seconds));
+
+-- name: login_attempts_forget!
+SELECT directory.forget_login_attempts(:key);
+
+-- name: login_of^
+SELECT o.slug, m.email FROM directory.members m JOIN directory.organizations o USING (organization_id)
+WHERE organization_id = :organization_id AND m.user_id = :user_id;
+
+-- name: password_hold$
+SELECT hash FROM directory.passwords WHERE organization_id = :organization_id AND user_id = :user_id FOR SHARE;
+
+-- name: password_reset!
+SELECT directory.reset_password(:organization_id, :user_id, :hash, :kept_session_id);
+
 -- name: password_get$
 SELECT hash FROM directory.passwords WHERE organization_id = :organization_id AND user_id = :user_id;
 
@@ -17,6 +33,13 @@ RETURNING true;
 INSERT INTO directory.sessions (organization_id, user_id, token_hash, expires_at)
 VALUES (:organization_id, :user_id, :token_hash, now() + make_interval(secs => :seconds))
 RETURNING expires_at;
+
+-- name: session_end!
+DELETE FROM directory.sessions WHERE organization_id = :organization_id AND user_id = :user_id AND id = :session_id;
+
+-- name: sessions_end_others!
+DELETE FROM directory.sessions
+WHERE organization_id = :organization_id AND user_id = :user_id AND id IS DISTINCT FROM :kept_session_id;
 
 -- name: credentials_find
 SELECT * FROM directory.find_credentials(:token_hashes);

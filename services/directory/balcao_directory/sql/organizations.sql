@@ -10,6 +10,8 @@ FROM directory.organizations o JOIN directory.policies() p USING (organization_i
 WHERE o.organization_id = :organization_id;
 
 -- name: settings_insert!
+WITH admin_settings AS (INSERT INTO directory.admin_settings (organization_id) VALUES (:organization_id)),
+     billing AS (INSERT INTO directory.billing (organization_id) VALUES (:organization_id))
 INSERT INTO directory.settings (organization_id) VALUES (:organization_id);
 
 -- name: settings_get^
@@ -19,10 +21,34 @@ SELECT * FROM directory.settings WHERE organization_id = :organization_id;
 -- The patch maps columns to their new values, and the rest keep the current row's.
 UPDATE directory.settings s
 SET (visibility_mode, claim_conflict_seconds, routing_mode, routing_backoff_seconds,
-     routing_heartbeat_timeout_seconds, routing_default_capacity) = (
+     routing_heartbeat_timeout_seconds, routing_default_capacity, canonical_conversation_tags) = (
     SELECT visibility_mode, claim_conflict_seconds, routing_mode, routing_backoff_seconds,
-           routing_heartbeat_timeout_seconds, routing_default_capacity
+           routing_heartbeat_timeout_seconds, routing_default_capacity, canonical_conversation_tags
     FROM jsonb_populate_record(s, :patch)
+)
+WHERE organization_id = :organization_id
+RETURNING *;
+
+-- name: tag_vocabulary$
+SELECT canonical_conversation_tags FROM directory.policies();
+
+-- name: admin_settings_get^
+SELECT o.name, s.timezone FROM directory.admin_settings s JOIN directory.organizations o USING (organization_id)
+WHERE organization_id = :organization_id;
+
+-- name: organization_rename!
+UPDATE directory.organizations SET name = :name WHERE organization_id = :organization_id;
+
+-- name: timezone_set!
+UPDATE directory.admin_settings SET timezone = :timezone WHERE organization_id = :organization_id;
+
+-- name: billing_get^
+SELECT * FROM directory.billing WHERE organization_id = :organization_id;
+
+-- name: billing_update^
+UPDATE directory.billing b
+SET (plan_name, contact_name, contact_email) = (
+    SELECT plan_name, contact_name, contact_email FROM jsonb_populate_record(b, :patch)
 )
 WHERE organization_id = :organization_id
 RETURNING *;
