@@ -14,7 +14,8 @@ def changes_in(message: Message, mask: Sequence[str], empty: Mapping[str, object
     given = dict(_given(message))
     if not mask:
         return given
-    values, changes = dict(empty or {}) | given, {}
+    values = dict(empty or {}) | given
+    changes: dict[str, Any] = {}
     for path in mask:
         named = {name: value for name, value in values.items() if name == path or name.startswith(f"{path}.")}
         if not named:

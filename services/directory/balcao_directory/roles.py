@@ -39,7 +39,7 @@ class RoleHandlers:
         self._db = db
 
     async def ChangeRole(self, request: pb.ChangeRoleRequest, caller: Caller) -> pb.ChangeRoleResponse:
-        role = word_of(request, "role")
+        role = str(word_of(request, "role"))
         async with editing_member(self._db, caller, request.user_id) as (tx, member):
             if role != member["role"]:
                 changed = RoleChanged(user_id=request.user_id, previous_role=member["role"], role=role)
