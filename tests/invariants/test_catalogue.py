@@ -46,6 +46,7 @@ DEFINERS = {
     "ingest.channel_summaries",
     "routing.capacity_on_duty",
     # Candidates from an index that Postgres will not use under row-level security.
+    "assignment.tagged_conversations",
     "ingest.conversations_mentioning",
     "ingest.matching_contacts",
     # Writes that no role may make directly.

@@ -7,11 +7,14 @@ from balcao_assignment import facts
 from balcao_assignment.queries import sql
 from balcao_assignment.views import describe, describe_one
 from balcao_runtime.callers import Caller
-from balcao_runtime.contracts import word_of
+from balcao_runtime.contracts import from_row, word_of
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.db.queries import columns
 from balcao_runtime.errors import BalcaoError, Conflict, Forbidden, invalid_field, no_such
 from balcao_runtime.events.log import append
+
+MAX_BULK = 50
+_OF_ONE_CONVERSATION = ("changed", "unchanged", "not_found", "not_live")
 
 
 class _Acted(TypedDict):
@@ -40,6 +43,28 @@ class ActHandlers:
     ) -> pb.ReleaseConversationResponse:
         return pb.ReleaseConversationResponse(**await self._change_hands(caller, request.id, "release", None))
 
+    async def BulkMoveConversations(
+        self, request: pb.BulkMoveConversationsRequest, caller: Caller
+    ) -> pb.BulkMoveConversationsResponse:
+        if len(request.conversation_ids) > MAX_BULK:
+            raise invalid_field("conversation_ids", f"takes at most {MAX_BULK} items", code="bulk_too_large")
+        reason = "transfer" if request.action == pb.BULK_MOVE_ACTION_TRANSFER else "release"
+        to = request.to_user_id or None
+        if (reason == "transfer") != (to is not None):
+            raise invalid_field("to_user_id", "is required for a transfer, and only for one")
+        organization_id, ids = caller.organization_id, list(dict.fromkeys(request.conversation_ids))
+        events = []
+        async with self._db.transaction(caller) as tx:
+            rows = await sql.many_hands_change(tx, organization_id=organization_id, ids=ids, reason=reason, to=to)
+            for row in rows:
+                conversation_id, outcome, before = row
+                if outcome not in _OF_ONE_CONVERSATION:
+                    raise await _refusal(tx, row)
+                if outcome == "changed" and before != to:
+                    events += facts.hands_changed(organization_id, conversation_id, reason, before=before, after=to)
+            await append(tx, events)
+        return pb.BulkMoveConversationsResponse(results=[from_row(pb.MoveResult, row) for row in rows])
+
     async def ResolveConversation(
         self, request: pb.ResolveConversationRequest, caller: Caller
     ) -> pb.ResolveConversationResponse:
@@ -49,6 +74,11 @@ class ActHandlers:
         self, request: pb.CloseConversationRequest, caller: Caller
     ) -> pb.CloseConversationResponse:
         return pb.CloseConversationResponse(**await self._end(caller, request.id, "closed"))
+
+    async def ArchiveConversation(
+        self, request: pb.ArchiveConversationRequest, caller: Caller
+    ) -> pb.ArchiveConversationResponse:
+        return pb.ArchiveConversationResponse(**await self._end(caller, request.id, "archived"))
 
     async def RouteConversations(
         self, request: pb.RouteConversationsRequest, caller: Caller

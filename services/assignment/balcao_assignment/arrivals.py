@@ -29,7 +29,7 @@ class _Activity:
     # Written in a conversation through the API. For the others, ingest could only propose one.
     is_reply: bool
     last_inbound_at: datetime | None = None
-    inbound_count: int = 0
+    inbound_ids: list[str] = field(default_factory=list)
     # The messages, by the conversation that ingest stored them under.
     proposals: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -40,7 +40,7 @@ class _Activity:
     @property
     def first_status(self) -> str:
         """Nobody is waiting until the customer writes."""
-        return "open" if self.inbound_count else "resolved"
+        return "open" if self.inbound_ids else "resolved"
 
 
 async def apply_messages(
@@ -60,13 +60,16 @@ async def apply_messages(
             homeless.append(activity)
         else:
             activity.conversation_id = row["id"]
-            if activity.inbound_count and not row["is_live"]:
+            if activity.inbound_ids and not row["is_live"]:
                 resolved.append(row)
 
     await _follow_merges(tx, late_replies)
     happened = await _open(tx, homeless) + await _reopen(tx, resolved)
-    times = ("last_inbound_at", "last_message_at", "inbound_count")
-    await sql.conversations_touch(tx, **columns(activities, "organization_id", "conversation_id", *times))
+    await sql.conversations_touch(
+        tx,
+        **columns(activities, "organization_id", "conversation_id", "last_inbound_at", "last_message_at"),
+        inbound_ids=[" ".join(activity.inbound_ids) for activity in activities],
+    )
     return happened + [
         facts.superseded(activity.organization_id, proposal, activity.conversation_id, message_ids)
         for activity in activities
@@ -94,7 +97,7 @@ def _gather(events: Sequence[Event], contacts: Contacts) -> list[_Activity]:
         activity.last_message_at = max(activity.last_message_at, sent_at)
         if inbound:
             activity.last_inbound_at = max(activity.last_inbound_at or sent_at, sent_at)
-            activity.inbound_count += 1
+            activity.inbound_ids.append(message.message_id)
     return list(activities.values())
 
 
@@ -123,7 +126,7 @@ async def _open(tx: Transaction, activities: Sequence[_Activity]) -> list[Event]
         if (activity.organization_id, activity.conversation_id) in used:
             activity.conversation_id = new_id()
         events.append(facts.status_changed(activity.organization_id, activity.conversation_id, "opened"))
-        if activity.inbound_count:
+        if activity.inbound_ids:
             events.append(facts.entered_queue(activity.organization_id, activity.conversation_id))
     keys = ("organization_id", "conversation_id", "contact_id", "channel_id")
     await sql.conversations_insert(tx, **columns(activities, *keys, "first_status", "is_blocked", "last_message_at"))

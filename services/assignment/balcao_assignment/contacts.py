@@ -1,4 +1,4 @@
-"""What merging and blocking contacts does to their conversations."""
+"""What merging, blocking and anonymizing contacts does to their conversations."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -74,3 +74,15 @@ async def copy_blocks(tx: Transaction, contacts: Contacts, current: Mapping[Thre
         facts.status_changed(organization_id, conversation_id, "blocked" if is_blocked else "unblocked")
         for organization_id, conversation_id, is_blocked in stale
     ]
+
+
+async def close_anonymized(tx: Transaction, events: Sequence[Event]) -> list[Event]:
+    """Nobody can be answered there any more."""
+    if not events:
+        return []
+    closed = await sql.contacts_conversations_close(
+        tx,
+        organization_ids=[event.organization_id for event in events],
+        contact_ids=[event.contact_anonymized.contact_id for event in events],
+    )
+    return [facts.status_changed(row["organization_id"], row["id"], "closed") for row in closed]

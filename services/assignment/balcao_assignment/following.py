@@ -9,7 +9,7 @@ from typing import Any
 
 from balcao.events.v1.events_pb2 import ContactsMerged, Event, MessageStored
 from balcao_assignment.arrivals import apply_messages
-from balcao_assignment.contacts import Contacts, copy_blocks, merge_conversations, read_contacts
+from balcao_assignment.contacts import Contacts, close_anonymized, copy_blocks, merge_conversations, read_contacts
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.events.log import append, fact_of
@@ -22,6 +22,7 @@ async def follow_ingest(tx: Transaction, events: Sequence[Event]) -> None:
     happened += await copy_blocks(tx, contacts, current)
     messages = [event for event in events if isinstance(fact_of(event), MessageStored)]
     happened += await apply_messages(tx, messages, contacts, current)
+    happened += await close_anonymized(tx, [event for event in events if event.HasField("contact_anonymized")])
     await append(tx, happened)
 
 

@@ -1,4 +1,4 @@
-"""A member writes first. `assignment.open_conversation` decides; this reports."""
+"""The business writes first. `assignment.open_conversation` decides; this reports."""
 
 from typing import Any
 
@@ -38,6 +38,8 @@ class OpeningHandlers:
             match result["outcome"]:
                 case "forbidden":
                     raise Forbidden(_ATTENDANTS_ONLY)
+                case "blind":
+                    raise Forbidden("This token sees no unowned conversation, so it cannot start one.")
                 case "not_found":
                     raise no_such("contact")
                 case "hidden":
@@ -51,6 +53,6 @@ def _happened(member: Caller, result: Any) -> list[Event]:
     organization_id, conversation_id = member.organization_id, result["conversation_id"]
     events = [facts.status_changed(organization_id, result["closed_id"], "closed")] if result["closed_id"] else []
     events.append(facts.status_changed(organization_id, conversation_id, result["outcome"]))
-    if (before := result["owner_user_id"]) != member.id:
+    if member.user_id and (before := result["owner_user_id"]) != member.user_id:
         events += facts.hands_changed(organization_id, conversation_id, "claim", before=before, after=member.id)
     return events

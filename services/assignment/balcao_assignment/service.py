@@ -7,9 +7,11 @@ from balcao_assignment.acts import ActHandlers
 from balcao_assignment.audit.handlers import AuditHandlers
 from balcao_assignment.audit.recording import record_audit
 from balcao_assignment.following import follow_ingest
+from balcao_assignment.marks import MarkHandlers
 from balcao_assignment.notices.handlers import NoticeHandlers
 from balcao_assignment.notices.raising import raise_notices
 from balcao_assignment.opening import OpeningHandlers
+from balcao_assignment.owners import release_stranded
 from balcao_assignment.views import ViewHandlers
 from balcao_runtime.service import Parts, Runtime, run_service
 from balcao_runtime.settings import ServiceSettings, load
@@ -21,12 +23,14 @@ async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
         handlers=[
             ViewHandlers(runtime.db),
             ActHandlers(runtime.db),
+            MarkHandlers(runtime.db),
             OpeningHandlers(runtime.db, runtime.tokens),
             NoticeHandlers(runtime.db),
             AuditHandlers(runtime.db),
         ],
         workers=[
             runtime.consumer("conversations", follow_ingest),
+            runtime.consumer("conversation_owners", release_stranded),
             runtime.consumer("notices", raise_notices),
             runtime.consumer("audit", record_audit),
         ],

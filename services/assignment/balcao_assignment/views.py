@@ -1,15 +1,18 @@
 """Reading conversations. Row-level security does the scoping, so no query here mentions a role."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from balcao.assignment.v1 import assignment_pb2 as pb
 from balcao_assignment.queries import sql
+from balcao_runtime import search
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row, word_of
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.errors import invalid_field, no_such
 from balcao_runtime.ids import is_id
 from balcao_runtime.paging import Page, id_key, number_key, time_key
+from balcao_runtime.tags import normal_tag
 
 _PREVIEW_LENGTH = 140
 _ENDED = ("resolved", "closed", "archived")
@@ -32,6 +35,32 @@ async def describe_one(tx: Transaction, caller: Caller, conversation_id: str) ->
     return found[0]
 
 
+async def page_of_conversations(
+    tx: Transaction, request: pb.ListConversationsRequest, caller: Caller
+) -> tuple[Sequence[Any], str | None]:
+    """The ids and sort keys of one page, and the token of the next."""
+    status = word_of(request, "status")
+    unowned = request.assigned_to == "unassigned"
+    filters: dict[str, object] = {
+        "organization_id": caller.organization_id,
+        "status": status,
+        "is_live": status not in _ENDED,
+        "unowned": unowned,
+        "owner": None if unowned else _owner_filter(request.assigned_to, caller),
+        "channel_id": request.channel_id or None,
+        "tag": normal_tag(request.tag, "tag") if request.tag else None,
+    }
+    if request.q.strip():
+        # They differ for a number with punctuation, which is one word in a phone and may be several in a text.
+        filters |= {"words": search.words(request.q), "contact_words": search.query_words(request.q)}
+        query, page = sql.search_page, Page(request, last_message_at=time_key, id=id_key)
+    elif unowned and status not in _ENDED:
+        query, page = sql.queue_page, Page(request, queued_since=time_key, id=id_key)
+    else:
+        query, page = sql.conversation_page, Page(request, last_message_at=time_key, id=id_key)
+    return page.cut(await query(tx, **filters, **page.arguments))
+
+
 class ViewHandlers:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -39,22 +68,9 @@ class ViewHandlers:
     async def ListConversations(
         self, request: pb.ListConversationsRequest, caller: Caller
     ) -> pb.ListConversationsResponse:
-        status = word_of(request, "status")
-        unowned = request.assigned_to == "unassigned"
-        filters = {
-            "organization_id": caller.organization_id,
-            "status": status,
-            "is_live": status not in _ENDED,
-            "unowned": unowned,
-            "owner": None if unowned else _owner_filter(request.assigned_to, caller),
-        }
-        if unowned and status not in _ENDED:
-            query, page = sql.queue_page, Page(request, queued_since=time_key, id=id_key)
-        else:
-            query, page = sql.conversation_page, Page(request, last_message_at=time_key, id=id_key)
         # Both statements must see the same moment, or the queue could list a conversation with an owner.
         async with self._db.snapshot(caller) as tx:
-            rows, token = page.cut(await query(tx, **filters, **page.arguments))
+            rows, token = await page_of_conversations(tx, request, caller)
             conversations = await describe(tx, caller, [row["id"] for row in rows])
         return pb.ListConversationsResponse(conversations=conversations, next_page_token=token)
 

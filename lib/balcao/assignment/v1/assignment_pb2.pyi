@@ -94,6 +94,48 @@ ASSIGNMENT_REASON_ROUTING: AssignmentReason.ValueType  # 4
 ASSIGNMENT_REASON_HANDOFF: AssignmentReason.ValueType  # 5
 Global___AssignmentReason: _TypeAlias = AssignmentReason  # noqa: Y015
 
+class _BulkMoveAction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BulkMoveActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BulkMoveAction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BULK_MOVE_ACTION_UNSPECIFIED: _BulkMoveAction.ValueType  # 0
+    BULK_MOVE_ACTION_TRANSFER: _BulkMoveAction.ValueType  # 1
+    BULK_MOVE_ACTION_RELEASE: _BulkMoveAction.ValueType  # 2
+
+class BulkMoveAction(_BulkMoveAction, metaclass=_BulkMoveActionEnumTypeWrapper): ...
+
+BULK_MOVE_ACTION_UNSPECIFIED: BulkMoveAction.ValueType  # 0
+BULK_MOVE_ACTION_TRANSFER: BulkMoveAction.ValueType  # 1
+BULK_MOVE_ACTION_RELEASE: BulkMoveAction.ValueType  # 2
+Global___BulkMoveAction: _TypeAlias = BulkMoveAction  # noqa: Y015
+
+class _MoveOutcome:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MoveOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MoveOutcome.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MOVE_OUTCOME_UNSPECIFIED: _MoveOutcome.ValueType  # 0
+    MOVE_OUTCOME_CHANGED: _MoveOutcome.ValueType  # 1
+    MOVE_OUTCOME_UNCHANGED: _MoveOutcome.ValueType  # 2
+    """It was already so, and nothing was recorded."""
+    MOVE_OUTCOME_NOT_FOUND: _MoveOutcome.ValueType  # 3
+    MOVE_OUTCOME_NOT_LIVE: _MoveOutcome.ValueType  # 4
+    """The conversation has ended."""
+
+class MoveOutcome(_MoveOutcome, metaclass=_MoveOutcomeEnumTypeWrapper): ...
+
+MOVE_OUTCOME_UNSPECIFIED: MoveOutcome.ValueType  # 0
+MOVE_OUTCOME_CHANGED: MoveOutcome.ValueType  # 1
+MOVE_OUTCOME_UNCHANGED: MoveOutcome.ValueType  # 2
+"""It was already so, and nothing was recorded."""
+MOVE_OUTCOME_NOT_FOUND: MoveOutcome.ValueType  # 3
+MOVE_OUTCOME_NOT_LIVE: MoveOutcome.ValueType  # 4
+"""The conversation has ended."""
+Global___MoveOutcome: _TypeAlias = MoveOutcome  # noqa: Y015
+
 @_typing.final
 class Conversation(_message.Message):
     """When the caller's own act has hidden it from them, only `id` and `assigned_to_user_id` are set."""
@@ -119,6 +161,7 @@ class Conversation(_message.Message):
     LAST_MESSAGE_KIND_FIELD_NUMBER: _builtins.int
     IS_BLOCKED_FIELD_NUMBER: _builtins.int
     MERGED_INTO_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     channel_id: _builtins.str
     contact_id: _builtins.str
@@ -130,7 +173,7 @@ class Conversation(_message.Message):
     assigned_to_user_id: _builtins.str
     assigned_to_name: _builtins.str
     unread_count_for_assignee: _builtins.int
-    """Customer messages since the conversation was last assigned."""
+    """Customer messages since the conversation was last assigned, less those that its owner has marked read."""
     last_message_preview: _builtins.str
     """The start of the latest message. Notes are left out."""
     queue_position: _builtins.int
@@ -149,6 +192,8 @@ class Conversation(_message.Message):
     def last_message_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -171,10 +216,11 @@ class Conversation(_message.Message):
         last_message_kind: _builtins.str | None = ...,
         is_blocked: _builtins.bool | None = ...,
         merged_into: _builtins.str | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "is_blocked", b"is_blocked", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "assignee_kind", b"assignee_kind", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "id", b"id", "is_blocked", b"is_blocked", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "status", b"status", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "assignee_kind", b"assignee_kind", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "id", b"id", "is_blocked", b"is_blocked", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "status", b"status", "tags", b"tags", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__assigned_to_name: _TypeAlias = _typing.Literal["assigned_to_name"]  # noqa: Y015
     _WhichOneofArgType__assigned_to_name: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name"]  # noqa: Y015
@@ -229,7 +275,7 @@ Global___Conversation: _TypeAlias = Conversation  # noqa: Y015
 
 @_typing.final
 class AssignmentEvent(_message.Message):
-    """One change of hands. A null user is nobody; a null `changed_by` is the system."""
+    """One change of hands. A null user is nobody; a null `changed_by` is the system or an API token."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -241,6 +287,7 @@ class AssignmentEvent(_message.Message):
     CHANGED_BY_NAME_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    CHANGED_BY_TOKEN_ID_FIELD_NUMBER: _builtins.int
     from_user_id: _builtins.str
     from_user_name: _builtins.str
     to_user_id: _builtins.str
@@ -248,6 +295,7 @@ class AssignmentEvent(_message.Message):
     changed_by: _builtins.str
     changed_by_name: _builtins.str
     reason: Global___AssignmentReason.ValueType
+    changed_by_token_id: _builtins.str
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -261,15 +309,18 @@ class AssignmentEvent(_message.Message):
         changed_by_name: _builtins.str | None = ...,
         reason: Global___AssignmentReason.ValueType = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        changed_by_token_id: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by", "_changed_by_name", b"_changed_by_name", "_from_user_id", b"_from_user_id", "_from_user_name", b"_from_user_name", "_to_user_id", b"_to_user_id", "_to_user_name", b"_to_user_name", "changed_by", b"changed_by", "changed_by_name", b"changed_by_name", "created_at", b"created_at", "from_user_id", b"from_user_id", "from_user_name", b"from_user_name", "to_user_id", b"to_user_id", "to_user_name", b"to_user_name"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by", "_changed_by_name", b"_changed_by_name", "_changed_by_token_id", b"_changed_by_token_id", "_from_user_id", b"_from_user_id", "_from_user_name", b"_from_user_name", "_to_user_id", b"_to_user_id", "_to_user_name", b"_to_user_name", "changed_by", b"changed_by", "changed_by_name", b"changed_by_name", "changed_by_token_id", b"changed_by_token_id", "created_at", b"created_at", "from_user_id", b"from_user_id", "from_user_name", b"from_user_name", "to_user_id", b"to_user_id", "to_user_name", b"to_user_name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by", "_changed_by_name", b"_changed_by_name", "_from_user_id", b"_from_user_id", "_from_user_name", b"_from_user_name", "_to_user_id", b"_to_user_id", "_to_user_name", b"_to_user_name", "changed_by", b"changed_by", "changed_by_name", b"changed_by_name", "created_at", b"created_at", "from_user_id", b"from_user_id", "from_user_name", b"from_user_name", "reason", b"reason", "to_user_id", b"to_user_id", "to_user_name", b"to_user_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by", "_changed_by_name", b"_changed_by_name", "_changed_by_token_id", b"_changed_by_token_id", "_from_user_id", b"_from_user_id", "_from_user_name", b"_from_user_name", "_to_user_id", b"_to_user_id", "_to_user_name", b"_to_user_name", "changed_by", b"changed_by", "changed_by_name", b"changed_by_name", "changed_by_token_id", b"changed_by_token_id", "created_at", b"created_at", "from_user_id", b"from_user_id", "from_user_name", b"from_user_name", "reason", b"reason", "to_user_id", b"to_user_id", "to_user_name", b"to_user_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__changed_by: _TypeAlias = _typing.Literal["changed_by"]  # noqa: Y015
     _WhichOneofArgType__changed_by: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by"]  # noqa: Y015
     _WhichOneofReturnType__changed_by_name: _TypeAlias = _typing.Literal["changed_by_name"]  # noqa: Y015
     _WhichOneofArgType__changed_by_name: _TypeAlias = _typing.Literal["_changed_by_name", b"_changed_by_name"]  # noqa: Y015
+    _WhichOneofReturnType__changed_by_token_id: _TypeAlias = _typing.Literal["changed_by_token_id"]  # noqa: Y015
+    _WhichOneofArgType__changed_by_token_id: _TypeAlias = _typing.Literal["_changed_by_token_id", b"_changed_by_token_id"]  # noqa: Y015
     _WhichOneofReturnType__from_user_id: _TypeAlias = _typing.Literal["from_user_id"]  # noqa: Y015
     _WhichOneofArgType__from_user_id: _TypeAlias = _typing.Literal["_from_user_id", b"_from_user_id"]  # noqa: Y015
     _WhichOneofReturnType__from_user_name: _TypeAlias = _typing.Literal["from_user_name"]  # noqa: Y015
@@ -282,6 +333,8 @@ class AssignmentEvent(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__changed_by) -> _WhichOneofReturnType__changed_by | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__changed_by_name) -> _WhichOneofReturnType__changed_by_name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__changed_by_token_id) -> _WhichOneofReturnType__changed_by_token_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__from_user_id) -> _WhichOneofReturnType__from_user_id | None: ...
     @_typing.overload
@@ -301,13 +354,22 @@ class ListConversationsRequest(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TAG_FIELD_NUMBER: _builtins.int
+    CHANNEL_ID_FIELD_NUMBER: _builtins.int
+    Q_FIELD_NUMBER: _builtins.int
     assigned_to: _builtins.str
     """`me`, `unassigned` (the queue) or a user id. Leave it out for all."""
     status: Global___ConversationStatus.ValueType
-    """Leave it out for the live ones."""
+    """Leave it out for the live ones, or with `q` for every status."""
     page_size: _builtins.int
     """Default 50."""
     page_token: _builtins.str
+    tag: _builtins.str
+    channel_id: _builtins.str
+    q: _builtins.str
+    """Finds the contact's name, digits of their phone, or one message or note. Every word must start a word there.
+    Case and accents are ignored.
+    """
     def __init__(
         self,
         *,
@@ -315,10 +377,13 @@ class ListConversationsRequest(_message.Message):
         status: Global___ConversationStatus.ValueType = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        tag: _builtins.str = ...,
+        channel_id: _builtins.str = ...,
+        q: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigned_to", b"assigned_to", "page_size", b"page_size", "page_token", b"page_token", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigned_to", b"assigned_to", "channel_id", b"channel_id", "page_size", b"page_size", "page_token", b"page_token", "q", b"q", "status", b"status", "tag", b"tag"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -651,6 +716,218 @@ class CloseConversationResponse(_message.Message):
 Global___CloseConversationResponse: _TypeAlias = CloseConversationResponse  # noqa: Y015
 
 @_typing.final
+class ArchiveConversationRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ArchiveConversationRequest: _TypeAlias = ArchiveConversationRequest  # noqa: Y015
+
+@_typing.final
+class ArchiveConversationResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_FIELD_NUMBER: _builtins.int
+    IDEMPOTENT_FIELD_NUMBER: _builtins.int
+    idempotent: _builtins.bool
+    """It was already so, and nothing was recorded."""
+    @_builtins.property
+    def conversation(self) -> Global___Conversation: ...
+    def __init__(
+        self,
+        *,
+        conversation: Global___Conversation | None = ...,
+        idempotent: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation", "idempotent", b"idempotent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ArchiveConversationResponse: _TypeAlias = ArchiveConversationResponse  # noqa: Y015
+
+@_typing.final
+class BulkMoveConversationsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_IDS_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    TO_USER_ID_FIELD_NUMBER: _builtins.int
+    action: Global___BulkMoveAction.ValueType
+    to_user_id: _builtins.str
+    """For a transfer."""
+    @_builtins.property
+    def conversation_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 50. The limit here is higher so that the refusal is `bulk_too_large`."""
+
+    def __init__(
+        self,
+        *,
+        conversation_ids: _abc.Iterable[_builtins.str] | None = ...,
+        action: Global___BulkMoveAction.ValueType = ...,
+        to_user_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "conversation_ids", b"conversation_ids", "to_user_id", b"to_user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BulkMoveConversationsRequest: _TypeAlias = BulkMoveConversationsRequest  # noqa: Y015
+
+@_typing.final
+class MoveResult(_message.Message):
+    """What a bulk act did to one conversation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_ID_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    conversation_id: _builtins.str
+    outcome: Global___MoveOutcome.ValueType
+    def __init__(
+        self,
+        *,
+        conversation_id: _builtins.str = ...,
+        outcome: Global___MoveOutcome.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "outcome", b"outcome"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MoveResult: _TypeAlias = MoveResult  # noqa: Y015
+
+@_typing.final
+class BulkMoveConversationsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___MoveResult]:
+        """In the order asked for, once for each conversation."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___MoveResult] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BulkMoveConversationsResponse: _TypeAlias = BulkMoveConversationsResponse  # noqa: Y015
+
+@_typing.final
+class MarkConversationReadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    UP_TO_MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    up_to_message_id: _builtins.str
+    """The newest message that the reader was shown. Those that arrived after it stay unread. Leave it out to clear all."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        up_to_message_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "up_to_message_id", b"up_to_message_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MarkConversationReadRequest: _TypeAlias = MarkConversationReadRequest  # noqa: Y015
+
+@_typing.final
+class MarkConversationReadResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_FIELD_NUMBER: _builtins.int
+    IDEMPOTENT_FIELD_NUMBER: _builtins.int
+    idempotent: _builtins.bool
+    """The count did not change, and nothing was recorded."""
+    @_builtins.property
+    def conversation(self) -> Global___Conversation: ...
+    def __init__(
+        self,
+        *,
+        conversation: Global___Conversation | None = ...,
+        idempotent: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation", "idempotent", b"idempotent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MarkConversationReadResponse: _TypeAlias = MarkConversationReadResponse  # noqa: Y015
+
+@_typing.final
+class TagConversationRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    ADD_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    @_builtins.property
+    def add(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        add: _abc.Iterable[_builtins.str] | None = ...,
+        remove: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "id", b"id", "remove", b"remove"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TagConversationRequest: _TypeAlias = TagConversationRequest  # noqa: Y015
+
+@_typing.final
+class TagConversationResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TAGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tags", b"tags"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TagConversationResponse: _TypeAlias = TagConversationResponse  # noqa: Y015
+
+@_typing.final
 class ListAssignmentEventsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -709,7 +986,7 @@ class OpenConversationRequest(_message.Message):
     CONTACT_ID_FIELD_NUMBER: _builtins.int
     CHANNEL_ID_FIELD_NUMBER: _builtins.int
     caller_token: _builtins.str
-    """The member's caller token. Ingest vouches for the contact and the channel."""
+    """The member's or the API token's caller token. Ingest vouches for the contact and the channel."""
     contact_id: _builtins.str
     channel_id: _builtins.str
     def __init__(

@@ -65,6 +65,11 @@ class AssignmentServiceStub:
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationRequest.SerializeToString,
                 response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationResponse.FromString,
                 _registered_method=True)
+        self.BulkMoveConversations = channel.unary_unary(
+                '/balcao.assignment.v1.AssignmentService/BulkMoveConversations',
+                request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.BulkMoveConversationsRequest.SerializeToString,
+                response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.BulkMoveConversationsResponse.FromString,
+                _registered_method=True)
         self.ResolveConversation = channel.unary_unary(
                 '/balcao.assignment.v1.AssignmentService/ResolveConversation',
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ResolveConversationRequest.SerializeToString,
@@ -74,6 +79,21 @@ class AssignmentServiceStub:
                 '/balcao.assignment.v1.AssignmentService/CloseConversation',
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.CloseConversationRequest.SerializeToString,
                 response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.CloseConversationResponse.FromString,
+                _registered_method=True)
+        self.ArchiveConversation = channel.unary_unary(
+                '/balcao.assignment.v1.AssignmentService/ArchiveConversation',
+                request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ArchiveConversationRequest.SerializeToString,
+                response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ArchiveConversationResponse.FromString,
+                _registered_method=True)
+        self.MarkConversationRead = channel.unary_unary(
+                '/balcao.assignment.v1.AssignmentService/MarkConversationRead',
+                request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.MarkConversationReadRequest.SerializeToString,
+                response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.MarkConversationReadResponse.FromString,
+                _registered_method=True)
+        self.TagConversation = channel.unary_unary(
+                '/balcao.assignment.v1.AssignmentService/TagConversation',
+                request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.TagConversationRequest.SerializeToString,
+                response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.TagConversationResponse.FromString,
                 _registered_method=True)
         self.ListAssignmentEvents = channel.unary_unary(
                 '/balcao.assignment.v1.AssignmentService/ListAssignmentEvents',
@@ -97,7 +117,7 @@ class AssignmentServiceServicer:
     """
 
     def ListConversations(self, request, context):
-        """One of the three views. The queue comes oldest first, the others by latest activity.
+        """One of the three views, or a search. The queue comes oldest first, the others by latest activity.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -126,7 +146,8 @@ class AssignmentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def TransferConversation(self, request, context):
-        """Gives a live conversation to an attendant. For its owner or a manager, or for any attendant if it has no owner.
+        """Gives a live conversation to an attendant. For its owner or a manager, or for any attendant or token
+        if it has no owner.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -134,6 +155,13 @@ class AssignmentServiceServicer:
 
     def ReleaseConversation(self, request, context):
         """Puts a live conversation back in the queue. For its owner or a manager.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BulkMoveConversations(self, request, context):
+        """Transfers or releases up to 50 conversations. More is `bulk_too_large`. Each gets an outcome of its own.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -153,6 +181,27 @@ class AssignmentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ArchiveConversation(self, request, context):
+        """Like closing, but files it apart from the closed ones. A closed conversation can be archived too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MarkConversationRead(self, request, context):
+        """Clears `unread_count_for_assignee` if the caller is the owner. For anyone else it changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TagConversation(self, request, context):
+        """Adds and removes tags, in any status. More than 20 in all is `too_many_tags`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListAssignmentEvents(self, request, context):
         """Every change of hands, oldest first.
         """
@@ -162,6 +211,7 @@ class AssignmentServiceServicer:
 
     def OpenConversation(self, request, context):
         """For a member who writes first: returns the contact's live conversation on the channel, or makes one that they own.
+        For a token it returns the current one as it is, or makes one that is resolved and has no owner.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -207,6 +257,11 @@ def add_AssignmentServiceServicer_to_server(servicer, server):
                     request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationRequest.FromString,
                     response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationResponse.SerializeToString,
             ),
+            'BulkMoveConversations': grpc.unary_unary_rpc_method_handler(
+                    servicer.BulkMoveConversations,
+                    request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.BulkMoveConversationsRequest.FromString,
+                    response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.BulkMoveConversationsResponse.SerializeToString,
+            ),
             'ResolveConversation': grpc.unary_unary_rpc_method_handler(
                     servicer.ResolveConversation,
                     request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ResolveConversationRequest.FromString,
@@ -216,6 +271,21 @@ def add_AssignmentServiceServicer_to_server(servicer, server):
                     servicer.CloseConversation,
                     request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.CloseConversationRequest.FromString,
                     response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.CloseConversationResponse.SerializeToString,
+            ),
+            'ArchiveConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.ArchiveConversation,
+                    request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ArchiveConversationRequest.FromString,
+                    response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ArchiveConversationResponse.SerializeToString,
+            ),
+            'MarkConversationRead': grpc.unary_unary_rpc_method_handler(
+                    servicer.MarkConversationRead,
+                    request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.MarkConversationReadRequest.FromString,
+                    response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.MarkConversationReadResponse.SerializeToString,
+            ),
+            'TagConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.TagConversation,
+                    request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.TagConversationRequest.FromString,
+                    response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.TagConversationResponse.SerializeToString,
             ),
             'ListAssignmentEvents': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAssignmentEvents,
@@ -407,6 +477,33 @@ class AssignmentService:
             _registered_method=True)
 
     @staticmethod
+    def BulkMoveConversations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.assignment.v1.AssignmentService/BulkMoveConversations',
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.BulkMoveConversationsRequest.SerializeToString,
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.BulkMoveConversationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ResolveConversation(request,
             target,
             options=(),
@@ -450,6 +547,87 @@ class AssignmentService:
             '/balcao.assignment.v1.AssignmentService/CloseConversation',
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.CloseConversationRequest.SerializeToString,
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.CloseConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ArchiveConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.assignment.v1.AssignmentService/ArchiveConversation',
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.ArchiveConversationRequest.SerializeToString,
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.ArchiveConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MarkConversationRead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.assignment.v1.AssignmentService/MarkConversationRead',
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.MarkConversationReadRequest.SerializeToString,
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.MarkConversationReadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TagConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.assignment.v1.AssignmentService/TagConversation',
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.TagConversationRequest.SerializeToString,
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.TagConversationResponse.FromString,
             options,
             channel_credentials,
             insecure,

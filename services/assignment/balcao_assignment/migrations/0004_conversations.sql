@@ -13,6 +13,11 @@ CREATE TABLE assignment.conversations (
     assigned_to_user_id       uuid,
     assigned_at               timestamptz,
     unread_count_for_assignee integer NOT NULL DEFAULT 0,
+    -- In ingest's arrival order: the last customer message that the count took in, and the last that the owner read.
+    -- Either can be ahead, because a message can be read before its event is consumed.
+    counted_up_to             bigint NOT NULL DEFAULT 0,
+    read_up_to                bigint NOT NULL DEFAULT 0,
+    tags                      text[] NOT NULL DEFAULT '{}',
     -- The contact's flag, copied while the conversation is current, so that routing reads it under the row's lock.
     is_blocked                boolean NOT NULL DEFAULT false,
     -- Set when a merge of contacts archived it: the conversation that has its messages now.
@@ -53,6 +58,12 @@ CREATE INDEX conversations_held ON assignment.conversations (organization_id, as
     WHERE is_live AND assigned_to_user_id IS NOT NULL;
 CREATE INDEX conversations_ended ON assignment.conversations (organization_id, status, last_message_at, id)
     WHERE NOT is_live;
+CREATE INDEX conversations_ended_by_owner
+    ON assignment.conversations (organization_id, assigned_to_user_id, status, last_message_at, id) WHERE NOT is_live;
+CREATE INDEX conversations_ended_by_channel
+    ON assignment.conversations (organization_id, channel_id, status, last_message_at, id) WHERE NOT is_live;
+CREATE INDEX conversations_tagged ON assignment.conversations USING gin (core.terms(organization_id, '{}', tags))
+    WHERE tags <> '{}';
 
 CREATE TABLE assignment.assignment_events (
     organization_id uuid NOT NULL,
@@ -61,6 +72,7 @@ CREATE TABLE assignment.assignment_events (
     from_user_id    uuid,
     to_user_id      uuid,
     changed_by      uuid,
+    changed_by_token_id uuid CHECK (changed_by_token_id IS NULL OR changed_by IS NULL),
     reason          text NOT NULL CHECK (reason IN ('claim', 'transfer', 'release', 'routing', 'handoff')),
     created_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (organization_id, conversation_id, id),
@@ -95,7 +107,10 @@ CREATE POLICY with_its_conversation ON assignment.assignment_events FOR SELECT
 -- No grant covers the owner or the history: only assignment.change_hands writes those, and always both.
 GRANT SELECT,
       INSERT (organization_id, id, channel_id, contact_id, status, is_blocked, last_inbound_at, last_message_at),
-      UPDATE (contact_id, status, is_blocked, merged_into, unread_count_for_assignee, last_inbound_at, last_message_at)
+      UPDATE (
+          contact_id, status, is_blocked, merged_into, unread_count_for_assignee, counted_up_to, read_up_to, tags,
+          last_inbound_at, last_message_at
+      )
     ON assignment.conversations TO role_assignment;
 GRANT SELECT ON assignment.assignment_events TO role_assignment;
 
@@ -137,11 +152,27 @@ BEGIN
     WHERE m.is_attendant;
 END $$;
 
+-- Definer, because Postgres uses no GIN index under row-level security. The outer query applies the policy.
+-- A null p_is_live means either.
+CREATE FUNCTION assignment.tagged_conversations(p_organization_id uuid, p_tag text, p_is_live boolean) RETURNS SETOF uuid
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF p_organization_id = ANY (directory.scope('viewer')) THEN
+        RETURN QUERY
+        SELECT id FROM assignment.conversations
+        WHERE core.terms(organization_id, '{}', tags) @@ core.terms_query(p_organization_id, '{}', p_tag) AND tags <> '{}'
+          AND (p_is_live IS NULL OR is_live = p_is_live);
+    END IF;
+END $$;
+
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION assignment.tagged_conversations TO role_assignment;
 GRANT EXECUTE ON FUNCTION assignment.attendant_loads TO role_routing;
 
 INSERT INTO core.event_subjects VALUES ('conversation', 'assignment');
 INSERT INTO core.subscriptions
 SELECT unnest(ARRAY[
-    'message.received', 'message.created', 'contact.merged', 'contact.blocked', 'contact.unblocked'
+    'message.received', 'message.created', 'contact.merged', 'contact.blocked', 'contact.unblocked', 'contact.anonymized'
 ]), 'assignment.conversations';
+INSERT INTO core.subscriptions
+SELECT unnest(ARRAY['member.removed', 'member.role_changed']), 'assignment.conversation_owners';

@@ -41,6 +41,7 @@ CREATE FUNCTION assignment.change_hands(
 )
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    -- Null for a token and for the system.
     me       CONSTANT uuid := core.caller_user_id();
     receiver CONSTANT uuid := CASE p_reason WHEN 'claim' THEN me WHEN 'release' THEN NULL ELSE p_to END;
     c        assignment.conversations;
@@ -69,7 +70,8 @@ BEGIN
                 SELECT make_interval(secs => claim_conflict_seconds) FROM directory.policies()
             ) THEN 'taken'
             WHEN p_reason = 'transfer' AND (
-                SELECT (reason, changed_by, to_user_id) = ('transfer', me, receiver) FROM assignment.assignment_events
+                SELECT (reason, coalesce(changed_by, changed_by_token_id), to_user_id) = ('transfer', core.caller_id(), receiver)
+                FROM assignment.assignment_events
                 WHERE organization_id = p_organization_id AND conversation_id = p_conversation_id
                 ORDER BY id DESC LIMIT 1
             ) THEN 'unchanged'
@@ -85,7 +87,7 @@ BEGIN
         outcome := 'unchanged';
     ELSIF p_reason = 'claim' AND c.assigned_to_user_id <> me AND c.assigned_to_user_id IS DISTINCT FROM p_expected THEN
         outcome := 'taken';
-    ELSIF p_reason IN ('transfer', 'release') AND c.assigned_to_user_id <> me
+    ELSIF p_reason IN ('transfer', 'release') AND c.assigned_to_user_id IS NOT NULL AND c.assigned_to_user_id IS DISTINCT FROM me
           AND p_organization_id <> ALL (directory.scope('manager')) THEN
         outcome := 'not_owner';
     ELSIF receiver IS NOT NULL AND NOT EXISTS (
@@ -127,13 +129,31 @@ BEGIN
         unread_count_for_assignee = CASE WHEN receiver IS NULL THEN unread_count_for_assignee ELSE 0 END
     WHERE organization_id = p_organization_id AND id = p_conversation_id;
 
-    INSERT INTO assignment.assignment_events (organization_id, conversation_id, from_user_id, to_user_id, changed_by, reason)
-    VALUES (p_organization_id, p_conversation_id, c.assigned_to_user_id, receiver, me, p_reason);
+    INSERT INTO assignment.assignment_events (
+        organization_id, conversation_id, from_user_id, to_user_id, changed_by, changed_by_token_id, reason
+    )
+    VALUES (p_organization_id, p_conversation_id, c.assigned_to_user_id, receiver, me, nullif(core.caller_id(), me), p_reason);
 END $$;
 
--- For a member who writes first. It is a definer because the contact's current conversation may be hidden from them.
+-- One transfer or release of several conversations, with change_hands' outcome for each in the order given.
+CREATE FUNCTION assignment.change_many_hands(p_organization_id uuid, p_ids uuid[], p_reason text, p_to uuid)
+RETURNS TABLE (conversation_id uuid, outcome text, owner_user_id uuid)
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM assignment.lock_attendants(array_remove(ARRAY[p_to], NULL));
+    PERFORM FROM assignment.conversations WHERE organization_id = p_organization_id AND id = ANY (p_ids)
+    ORDER BY id FOR NO KEY UPDATE;
+
+    FOREACH conversation_id IN ARRAY p_ids LOOP
+        SELECT h.outcome, h.owner_user_id INTO outcome, owner_user_id
+        FROM assignment.change_hands(p_organization_id, conversation_id, p_reason, p_to) h;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+-- For a member or a token that writes first. It is a definer because the contact's current conversation may be hidden from them.
 --
--- outcome is 'live', 'reopened' or 'opened', or a refusal: 'forbidden', 'not_found' or 'hidden'.
+-- outcome is 'unchanged', 'reopened' or 'opened', or a refusal: 'forbidden', 'blind', 'not_found' or 'hidden'.
 -- owner_user_id is the owner before the act, and closed_id a hidden resolved conversation that made way.
 CREATE FUNCTION assignment.open_conversation(
     p_organization_id uuid, p_contact_id uuid, p_channel_id uuid, p_new_id uuid,
@@ -146,12 +166,16 @@ DECLARE
     c       assignment.conversations;
     visible boolean;
 BEGIN
-    IF me IS NULL OR p_organization_id <> ALL (directory.scope('agent')) THEN
+    IF core.caller_id() IS NULL OR p_organization_id <> ALL (directory.scope('agent')) THEN
         outcome := 'forbidden';
+        RETURN;
+    ELSIF NOT directory.in_sight(directory.sight(), me, me) THEN
+        -- A token that sees only its own would make a conversation that it cannot see.
+        outcome := 'blind';
         RETURN;
     END IF;
     PERFORM assignment.lock_organizations(ARRAY[p_organization_id]);
-    PERFORM assignment.lock_attendants(ARRAY[me]);
+    PERFORM assignment.lock_attendants(array_remove(ARRAY[me], NULL));
 
     SELECT survivor.id, survivor.is_blocked INTO contact
     FROM ingest.published_contacts named
@@ -168,8 +192,8 @@ BEGIN
     FOR NO KEY UPDATE;
     visible := FOUND AND directory.in_sight(directory.sight(), me, c.assigned_to_user_id);
 
-    IF c.is_live THEN
-        outcome := CASE WHEN visible THEN 'live' ELSE 'hidden' END;
+    IF c.is_live OR visible AND me IS NULL THEN
+        outcome := CASE WHEN visible THEN 'unchanged' ELSE 'hidden' END;
         conversation_id := CASE WHEN visible THEN c.id END;
         RETURN;
     ELSIF visible THEN
@@ -179,14 +203,19 @@ BEGIN
     ELSE
         -- Reopening a hidden one would show the caller its history.
         UPDATE assignment.conversations SET status = 'closed' WHERE organization_id = p_organization_id AND id = c.id;
-        INSERT INTO assignment.conversations (organization_id, id, contact_id, channel_id, is_blocked, last_message_at)
-        VALUES (p_organization_id, p_new_id, contact.id, p_channel_id, contact.is_blocked, now());
+        INSERT INTO assignment.conversations (organization_id, id, contact_id, channel_id, status, is_blocked, last_message_at)
+        VALUES (
+            p_organization_id, p_new_id, contact.id, p_channel_id, CASE WHEN me IS NULL THEN 'resolved' ELSE 'open' END,
+            contact.is_blocked, now()
+        );
         outcome := 'opened';
         conversation_id := p_new_id;
         closed_id := c.id;
     END IF;
 
-    IF (assignment.change_hands(p_organization_id, conversation_id, 'claim', me, owner_user_id)).outcome <> 'changed' THEN
+    IF me IS NULL THEN
+        RETURN;
+    ELSIF (assignment.change_hands(p_organization_id, conversation_id, 'claim', me, owner_user_id)).outcome <> 'changed' THEN
         -- The caller's role or sight changed since the checks above.
         RAISE insufficient_privilege;
     END IF;
@@ -254,5 +283,5 @@ END $$;
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
     assignment.lock_attendants, assignment.has_room, assignment.change_hands, assignment.route, assignment.reopen,
-    assignment.queue_positions, assignment.lock_organizations, assignment.open_conversation
+    assignment.queue_positions, assignment.lock_organizations, assignment.open_conversation, assignment.change_many_hands
     TO role_assignment;

@@ -1,6 +1,9 @@
 -- name: hands_change^
 SELECT * FROM assignment.change_hands(:organization_id, :id, :reason, :to, :expected);
 
+-- name: many_hands_change
+SELECT * FROM assignment.change_many_hands(:organization_id, :ids, :reason, :to);
+
 -- name: conversation_open^
 SELECT * FROM assignment.open_conversation(:organization_id, :contact_id, :channel_id, :new_id);
 
@@ -13,5 +16,5 @@ SELECT * FROM assignment.route(:organization_id, :conversation_id, :user_id);
 -- name: conversation_end$
 -- Null when the status is not one that this act starts from.
 UPDATE assignment.conversations SET status = :status
-WHERE organization_id = :organization_id AND id = :id AND is_current AND status <> :status
+WHERE organization_id = :organization_id AND id = :id AND (is_current OR :status = 'archived') AND status <> :status
 RETURNING id;

@@ -19,12 +19,18 @@ FROM unnest(:organization_ids::uuid[], :ids::uuid[], :owners::uuid[]) AS t (orga
 UPDATE assignment.conversations c
 SET last_inbound_at           = greatest(c.last_inbound_at, t.last_inbound_at),
     last_message_at           = greatest(c.last_message_at, t.last_message_at),
-    unread_count_for_assignee = c.unread_count_for_assignee + t.inbound_count
+    counted_up_to             = greatest(c.counted_up_to, (SELECT max(arrival) FROM unnest(t.arrivals) arrival)),
+    unread_count_for_assignee = c.unread_count_for_assignee
+                                + (SELECT count(*) FROM unnest(t.arrivals) arrival WHERE arrival > c.read_up_to)
 FROM (
-    SELECT organization_id, id, max(last_inbound_at), max(last_message_at), sum(inbound_count) FROM unnest(
+    SELECT a.organization_id, a.id, max(last_inbound_at), max(last_message_at), array_agg((
+        SELECT arrival FROM ingest.published_messages m WHERE (m.organization_id, m.id) = (a.organization_id, message_id)
+    ))
+    FROM unnest(
         :organization_id::uuid[], :conversation_id::uuid[], :last_inbound_at::timestamptz[], :last_message_at::timestamptz[],
-        :inbound_count::integer[]
-    ) AS a (organization_id, id, last_inbound_at, last_message_at, inbound_count)
-    GROUP BY organization_id, id
-) AS t (organization_id, id, last_inbound_at, last_message_at, inbound_count)
+        :inbound_ids::text[]
+    ) AS a (organization_id, id, last_inbound_at, last_message_at, inbound_ids)
+    LEFT JOIN unnest(string_to_array(a.inbound_ids, ' ')::uuid[]) message_id ON true
+    GROUP BY a.organization_id, a.id
+) AS t (organization_id, id, last_inbound_at, last_message_at, arrivals)
 WHERE (c.organization_id, c.id) = (t.organization_id, t.id);

@@ -29,6 +29,9 @@ WITH other AS (
 )
 UPDATE assignment.conversations c
 SET unread_count_for_assignee = c.unread_count_for_assignee + other.unread_count_for_assignee,
+    counted_up_to             = greatest(c.counted_up_to, other.counted_up_to),
+    -- Even past the limit on tags: a merge loses nothing.
+    tags                      = ARRAY(SELECT DISTINCT unnest(c.tags || other.tags) COLLATE "C" ORDER BY 1),
     last_inbound_at           = greatest(c.last_inbound_at, other.last_inbound_at),
     last_message_at           = greatest(c.last_message_at, other.last_message_at)
 FROM other
@@ -49,3 +52,9 @@ WHERE (c.organization_id, c.contact_id) = (t.organization_id, t.from_id) AND c.i
 UPDATE assignment.conversations c SET is_blocked = t.is_blocked
 FROM unnest(:organization_ids::uuid[], :ids::uuid[], :flags::boolean[]) AS t (organization_id, id, is_blocked)
 WHERE (c.organization_id, c.id) = (t.organization_id, t.id);
+
+-- name: contacts_conversations_close
+UPDATE assignment.conversations c SET status = 'closed'
+FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[]) AS t (organization_id, contact_id)
+WHERE (c.organization_id, c.contact_id) = (t.organization_id, t.contact_id) AND c.is_current
+RETURNING c.organization_id, c.id;

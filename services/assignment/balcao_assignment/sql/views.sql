@@ -4,6 +4,38 @@ SELECT id, last_message_at FROM assignment.conversations
 WHERE organization_id = :organization_id
   AND is_live = :is_live
   AND (:status::text IS NULL OR status = :status)
+  AND (:channel_id::uuid IS NULL OR channel_id = :channel_id)
+  AND (:tag::text IS NULL OR id = ANY (ARRAY(SELECT assignment.tagged_conversations(:organization_id, :tag, :is_live))))
+  AND (:owner::uuid IS NULL OR assigned_to_user_id = :owner)
+  AND (NOT :unowned::boolean OR assigned_to_user_id IS NULL)
+  AND (:after_id::uuid IS NULL OR (last_message_at, id) < (:after_last_message_at::timestamptz, :after_id))
+ORDER BY last_message_at DESC, id DESC LIMIT :limit;
+
+-- name: search_page
+-- The definers give every candidate, and the policy drops the hidden ones before the page is cut.
+WITH contacts AS MATERIALIZED (
+    SELECT ARRAY(SELECT ingest.matching_contacts(:organization_id, :contact_words, NULL)) AS ids
+), matches AS (
+    SELECT ingest.conversations_mentioning(:organization_id, :words) AS id
+    UNION
+    SELECT ingest.conversations_mentioning(:organization_id, :contact_words) WHERE :contact_words::text[] <> :words::text[]
+    UNION
+    -- In two halves, because current and past conversations have an index each.
+    SELECT id FROM assignment.conversations
+    WHERE organization_id = :organization_id AND contact_id = ANY ((SELECT ids FROM contacts)::uuid[]) AND is_current
+    UNION
+    SELECT id FROM assignment.conversations
+    WHERE organization_id = :organization_id AND contact_id = ANY ((SELECT ids FROM contacts)::uuid[]) AND NOT is_current
+      AND merged_into IS NULL
+), candidates AS MATERIALIZED (
+    -- Materialized, so that they are fetched by key and never compared with each row of some other index.
+    SELECT id, last_message_at, status, channel_id, assigned_to_user_id, tags FROM assignment.conversations
+    WHERE organization_id = :organization_id AND id = ANY (ARRAY(SELECT id FROM matches))
+)
+SELECT id, last_message_at FROM candidates
+WHERE (:status::text IS NULL OR status = :status)
+  AND (:channel_id::uuid IS NULL OR channel_id = :channel_id)
+  AND (:tag::text IS NULL OR :tag = ANY (tags))
   AND (:owner::uuid IS NULL OR assigned_to_user_id = :owner)
   AND (NOT :unowned::boolean OR assigned_to_user_id IS NULL)
   AND (:after_id::uuid IS NULL OR (last_message_at, id) < (:after_last_message_at::timestamptz, :after_id))
@@ -13,6 +45,8 @@ ORDER BY last_message_at DESC, id DESC LIMIT :limit;
 SELECT id, queued_since FROM assignment.conversations
 WHERE organization_id = :organization_id AND queued_since IS NOT NULL
   AND (:status::text IS NULL OR status = :status)
+  AND (:channel_id::uuid IS NULL OR channel_id = :channel_id)
+  AND (:tag::text IS NULL OR id = ANY (ARRAY(SELECT assignment.tagged_conversations(:organization_id, :tag, true))))
   AND (:after_id::uuid IS NULL OR (queued_since, id) > (:after_queued_since::timestamptz, :after_id))
 ORDER BY queued_since, id LIMIT :limit;
 
@@ -27,7 +61,7 @@ WITH c AS MATERIALIZED (
     SELECT * FROM assignment.conversations WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[])
 )
 SELECT c.id, c.channel_id, c.contact_id, c.status, c.assignee_kind, c.assigned_to_user_id, c.assigned_at,
-       c.unread_count_for_assignee, c.last_inbound_at, c.last_message_at, c.created_at,
+       c.unread_count_for_assignee, c.last_inbound_at, c.last_message_at, c.created_at, c.tags,
        (SELECT id FROM assignment.conversations WHERE organization_id = c.organization_id AND id = c.merged_into) AS merged_into,
        q.queue_position, owner.name AS assigned_to_name,
        contact.name AS contact_name, contact.phone AS contact_phone, contact.is_blocked,

@@ -63,5 +63,5 @@ INSERT INTO core.subscriptions
 SELECT unnest(ARRAY[
     'conversation.routing_requested', 'conversation.claimed', 'conversation.transferred', 'conversation.resolved',
     'conversation.closed', 'conversation.archived', 'conversation.blocked', 'conversation.unblocked',
-    'attendant.changed', 'settings.changed', 'routing.due'
+    'attendant.changed', 'member.role_changed', 'settings.changed', 'routing.due'
 ]), 'routing.queue';
