@@ -1,0 +1,154 @@
+"""Every RPC in the descriptors, called as every role, with no credential, and with another organization's ids."""
+
+import re
+
+import aiohttp
+import pytest
+from google.api import annotations_pb2
+from google.protobuf import message_factory
+
+from balcao_runtime.callers import ROLES, Caller
+from balcao_runtime.contracts import SERVICES, all_methods
+from balcao_runtime.errors import BalcaoError
+from balcao_runtime.ids import is_id
+from balcao_runtime.rpc.client import Peers
+from balcao_simulator import Simulator
+from tests.support.desk import Desk
+from tests.support.routes import ROUTES, send, usual_request
+
+# The matrix of docs/access.md, written apart from the protos' declarations. The first match counts,
+# and an RPC that matches no line fails.
+MATRIX = [
+    (r"POST /sessions|GET /files/.*|CreateCallerToken", "anyone"),
+    (r"ExchangeCredentials|ReceiveWebhooks|AnswerHandshake", "gateway"),
+    (r"OpenConversation|ImportLeads", "ingest"),
+    (r"RouteConversations", "routing"),
+    (r"GET /(me|colleagues|tags|channel-summaries)|POST /me/password|DELETE /sessions/current", "viewer"),
+    (r"GET /(conversations|messages|contacts|leads|pipelines|attendants|notices)\b.*", "viewer"),
+    (r"POST /contacts/{id}/anonymize", "admin"),
+    (r"POST /(contacts/{id}/merge|conversations/bulk)", "manager"),
+    (r"\w+ /(conversations|messages|media|contacts|leads|attendants|notices)\b.*", "agent"),
+    (r"GET /(metrics/.*|channels/{id}/templates)", "agent"),
+    (r"\w+ /(pipelines|stages|settings)\b.*|GET /(team|audit)", "manager"),
+    (r"\w+ /(team|tokens|channels|webhooks|billing|organization)\b.*", "admin"),
+]
+# What only a person does: their own session and presence, and whatever would hand out a new credential.
+PEOPLE_ONLY = (
+    r"POST /(me/password|team|team/{user_id}/password|tokens|attendants/heartbeat|conversations/{id}/claim)"
+    r"|DELETE /sessions/current"
+)
+TABLES_WITH_IDS = (
+    "directory.members",
+    "directory.api_tokens",
+    "ingest.channels",
+    "ingest.contacts",
+    "ingest.messages",
+    "ingest.webhooks",
+    "assignment.conversations",
+    "assignment.leads",
+    "assignment.stages",
+    "assignment.notices",
+    "routing.availability",
+)
+
+
+def name_of(method):
+    rule = method.GetOptions().Extensions[annotations_pb2.http]
+    verb = rule.WhichOneof("pattern")
+    return f"{verb.upper()} {getattr(rule, verb).removeprefix('/api/v1')}" if verb else method.name
+
+
+def least(method):
+    found = [who for pattern, who in MATRIX if re.fullmatch(pattern, name_of(method))]
+    assert found, f"{name_of(method)} is not in the matrix"
+    return found[0]
+
+
+def expected(method, caller):
+    who = least(method)
+    if who == "anyone":
+        return "passes"
+    if caller is None:
+        return 401
+    if who not in ROLES:
+        return "passes" if (caller.kind, caller.id) == ("system", who) else 403
+    if caller.kind == "system" or ROLES.index(caller.role) < ROLES.index(who):
+        return 403
+    if caller.kind == "token" and re.fullmatch(PEOPLE_ONLY, name_of(method)):
+        return 403
+    return "passes" if ("read" if name_of(method).startswith("GET") else "write") in caller.scopes else 403
+
+
+@pytest.fixture(scope="module")
+async def callers(shared_mesh):
+    async with aiohttp.ClientSession() as http, Simulator() as simulator:
+        desk = await Desk.create(shared_mesh, http, simulator)
+        clients = [await desk.member(role) for role in ROLES] + [await desk.token(role) for role in ROLES]
+        clients += [await desk.token("admin", scopes=[scope]) for scope in ("read", "write")]
+    return [None, *(client.caller for client in clients), *(Caller.system(service=s) for s in (*SERVICES, "gateway"))]
+
+
+async def call_empty(peers, method, token):
+    """Access is checked before the request is, so an empty one shows who gets past it."""
+    request, response = (message_factory.GetMessageClass(type_) for type_ in (method.input_type, method.output_type))
+
+    async def one():
+        yield request()
+
+    try:
+        if method.client_streaming:
+            await peers.send_stream(one(), response, seconds=20, token=token)
+        elif method.server_streaming:
+            await peers.open_stream(request(), response, seconds=20, token=token)
+        else:
+            await peers.call(request(), response, token=token)
+    except BalcaoError as error:
+        assert error.http_status < 500, error  # noqa: PT017
+        # The open RPCs and those that take a member's token answer 401 about what is in the request.
+        return error.http_status if error.http_status == 403 or "metadata" in error.message else "passes"
+    return "passes"
+
+
+@pytest.mark.parametrize("method", [pytest.param(method, id=method.name) for _, method in all_methods()])
+async def test_an_rpc_admits_exactly_the_callers_of_the_matrix(mesh, callers, method):
+    addresses = {service: mesh.addresses[service] for service in SERVICES}
+    async with Peers.open("test", addresses, mesh.tokens, 20) as peers:
+        for caller in callers:
+            outcome = await call_empty(peers, method, mesh.tokens.sign(caller) if caller else "")
+            assert outcome == expected(method, caller), caller
+
+
+def ids_in(value):
+    if isinstance(value, dict | list):
+        return {found for item in (value.values() if isinstance(value, dict) else value) for found in ids_in(item)}
+    return {value} if isinstance(value, str) and is_id(value) else set()
+
+
+@pytest.mark.parametrize(("verb", "template", "body", "method"), ROUTES)
+async def test_a_route_works_at_its_least_role_and_never_for_another_organization(
+    desk, other_desk, verb, template, body, method
+):
+    who = least(method)
+    member = await desk.member(who) if who in ROLES and who != "admin" else desk.admin
+    request = await usual_request(desk, template, method, member)
+    await desk.idle()
+    events = len(await desk.rows("core.event_log"))
+
+    if who != "anyone":
+        assert (await send(desk, verb, template, body, method, request, desk.anonymous)).status == 401
+        for role in ROLES[: ROLES.index(who)][-1:]:
+            lower = await desk.member(role)
+            events += 1
+            assert (await send(desk, verb, template, body, method, request, lower)).status == 403
+
+        foreign = await send(desk, verb, template, body, method, request, other_desk.admin)
+        assert foreign.status in ((404,) if "{" in template else (200, 404, 422)), foreign
+        ours = {found for table in TABLES_WITH_IDS for row in await desk.rows(table) for found in ids_in(dict(row))}
+        assert not (ids_in(foreign.json) - ids_in(request)) & ours
+        assert len(await desk.rows("core.event_log")) == events
+        # Nor did a foreign id get into their data.
+        theirs = {found for table in TABLES_WITH_IDS for row in await other_desk.rows(table) for found in ids_in(dict(row))}
+        assert not theirs & ours
+
+    answer = await send(desk, verb, template, body, method, request, member)
+    assert answer.status == 200 or answer.error == (401, "invalid_credentials"), answer
