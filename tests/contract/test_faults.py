@@ -1,0 +1,79 @@
+"""However a send goes wrong, the customer never gets a second copy."""
+
+import asyncio
+
+import pytest
+
+from balcao_simulator import CAPABILITIES, Fault
+from tests.contract.chats import ENGINES, Chat, on, pick
+
+OUTCOMES = {
+    Fault.NOT_WORKING: ("sent", None),
+    Fault.UNAUTHORIZED: ("failed", "channel_unauthorized"),
+    Fault.BARRED: ("failed", "channel_restricted"),
+    Fault.NOT_ON_WHATSAPP: ("failed", "not_on_whatsapp"),
+    Fault.WINDOW_CLOSED: ("failed", "window_closed"),
+    Fault.ERROR_AFTER_SENDING: ("failed", "outcome_unknown"),
+    Fault.DROP_AFTER_SENDING: ("failed", "outcome_unknown"),
+    Fault.NO_ID: ("failed", "outcome_unknown"),
+}
+FAULTS = [
+    pytest.param(provider, fault, id=f"{provider}-{fault.name}")
+    for provider, capabilities in CAPABILITIES.items()
+    for fault in Fault
+    if fault in capabilities.faults - {Fault.HANG_AFTER_SENDING}
+]
+
+
+async def assert_no_further_copy(chat, copies, calls):
+    """A conversation's messages leave in order, so any retry would come before the next one."""
+    await chat.send("Depois")
+    assert (chat.copies(), chat.number.calls) == ([*copies, "Depois"], calls + 1)
+
+
+@pytest.mark.parametrize(("chat", "fault"), FAULTS, indirect=["chat"])
+async def test_a_send_is_tried_again_only_when_it_certainly_did_not_leave_and_can_succeed(chat, fault):
+    status, error_code = OUTCOMES[fault]
+    await chat.open()
+    chat.number.fail_next(fault)
+    message = await chat.send("Temos", until=status)
+    assert (message["error_code"], bool(message["error_message"])) == (error_code, status == "failed")
+    retried = status == "sent"
+    await assert_no_further_copy(chat, ["Temos"] if fault.sends or retried else [], calls=2 if retried else 1)
+
+
+@on(ENGINES)
+async def test_a_receipt_recovers_an_unknown_outcome_where_the_provider_says_our_reference_back(chat):
+    await chat.open()
+    chat.number.fail_next(Fault.DROP_AFTER_SENDING)
+    await chat.send("Temos", until="failed")
+    (sent,) = chat.number.sent
+    message = await chat.taken(chat.number.send_receipt(sent, 2))
+    recovers = chat.number.capabilities.says_reference_back
+    expected = ("delivered", None, sent.id) if recovers else ("failed", "outcome_unknown", None)
+    assert pick(message, "status", "error_code", "external_id") == expected
+
+
+@on(ENGINES, having="echoes_sends")
+async def test_the_echo_of_a_send_whose_answer_was_lost_is_still_no_second_message(chat):
+    await chat.open()
+    chat.number.echoes = True
+    chat.number.fail_next(Fault.DROP_AFTER_SENDING)
+    await chat.submit(body="Temos")
+    await chat.number.wait_for_sent(1)
+    await chat.number.settled()
+    await assert_no_further_copy(chat, ["Temos"], calls=1)
+    assert await chat.bodies() == ["Olá", "Temos", "Depois"]
+
+
+async def test_a_provider_that_accepts_and_then_hangs_is_not_asked_again(desk):
+    chats = [await Chat.connect(desk, variant, key=f"10{place}") for place, variant in enumerate(ENGINES)]
+    for chat in chats:
+        await chat.open()
+        chat.number.fail_next(Fault.HANG_AFTER_SENDING)
+    async with desk.mesh.configured("ingest", PROVIDER_TIMEOUT_SECONDS="2"):
+        failed = await asyncio.gather(*(chat.send("Temos", until="failed") for chat in chats))
+    assert [message["error_code"] for message in failed] == ["outcome_unknown"] * len(chats)
+    for chat in chats:
+        chat.number.release()
+        await assert_no_further_copy(chat, ["Temos"], calls=1)
