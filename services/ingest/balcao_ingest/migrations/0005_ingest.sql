@@ -19,6 +19,8 @@ CREATE TABLE ingest.channels (
     is_connected    boolean NOT NULL DEFAULT true,
     disconnection_reason  text,
     connection_changed_at timestamptz,
+    -- The latest report, even one that changed nothing. An older one is ignored.
+    connection_reported_at timestamptz,
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, id),
     CONSTRAINT channels_number_once UNIQUE (organization_id, provider, external_id, base_url)

@@ -39,9 +39,10 @@ WHERE organization_id = :organization_id AND id = :id AND account_id IS NULL;
 -- name: channel_health_set$
 -- Whether it was connected before, or null for a late event, which changes nothing.
 UPDATE ingest.channels c
-SET is_connected = :is_connected, connection_changed_at = :occurred_at,
+SET is_connected = :is_connected, connection_reported_at = :occurred_at,
+    connection_changed_at = CASE WHEN c.is_connected = :is_connected THEN c.connection_changed_at ELSE :occurred_at END,
     disconnection_reason = CASE WHEN NOT :is_connected THEN :reason END
 FROM ingest.channels before
 WHERE (c.organization_id, c.id) = (:organization_id, :id) AND (before.organization_id, before.id) = (c.organization_id, c.id)
-  AND coalesce(c.connection_changed_at <= :occurred_at, true)
+  AND coalesce(c.connection_reported_at <= :occurred_at, true)
 RETURNING before.is_connected;
