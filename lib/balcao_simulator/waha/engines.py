@@ -54,6 +54,8 @@ class _Webjs(Session):
             "t": message.seconds,
             "notifyName": linked.push_name(message),
         }
+        if isinstance(message.content, Tap):
+            data["selectedId"] = message.content.button_id
         payload["body"] = _THUMBNAIL if isinstance(message.content, Location) else message.text
         payload["vCards"] = payload["vCards"] or []
         return payload | {"from": sender, "to": recipient, **ack_fields(1), "_data": data}
