@@ -70,15 +70,18 @@ class Chat:
 
     async def thread(self):
         """The channel's one conversation, newest first."""
+        if self.key is None:
+            await self._find_conversation()
+        return await self.admin.messages(self.key) if self.key else []
+
+    async def _find_conversation(self):
         await self.desk.idle()
         keys = [c["id"] for c in await self.admin.conversations() if c["channel_id"] == self.channel["id"]]
-        if not keys:
-            return []
-        (self.key,) = keys
-        return await self.admin.messages(self.key)
+        (self.key,) = keys or [None]
 
     async def bodies(self):
-        """Oldest first."""
+        """Oldest first, having checked that no second conversation has appeared."""
+        await self._find_conversation()
         return [message["body"] for message in reversed(await self.thread())]
 
     async def start(self, phone):

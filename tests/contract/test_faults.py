@@ -2,44 +2,41 @@
 
 import asyncio
 
-import pytest
-
-from balcao_simulator import CAPABILITIES, Fault
+from balcao_simulator import Fault
 from tests.contract.chats import ENGINES, Chat, on, pick
 
+# The error code. With none, the send is tried again and succeeds.
 OUTCOMES = {
-    Fault.NOT_WORKING: ("sent", None),
-    Fault.UNAUTHORIZED: ("failed", "channel_unauthorized"),
-    Fault.BARRED: ("failed", "channel_restricted"),
-    Fault.NOT_ON_WHATSAPP: ("failed", "not_on_whatsapp"),
-    Fault.WINDOW_CLOSED: ("failed", "window_closed"),
-    Fault.ERROR_AFTER_SENDING: ("failed", "outcome_unknown"),
-    Fault.DROP_AFTER_SENDING: ("failed", "outcome_unknown"),
-    Fault.NO_ID: ("failed", "outcome_unknown"),
+    Fault.NOT_WORKING: None,
+    Fault.UNAUTHORIZED: "channel_unauthorized",
+    Fault.BARRED: "channel_restricted",
+    Fault.NOT_ON_WHATSAPP: "not_on_whatsapp",
+    Fault.WINDOW_CLOSED: "window_closed",
+    Fault.ERROR_AFTER_SENDING: "outcome_unknown",
+    Fault.DROP_AFTER_SENDING: "outcome_unknown",
+    Fault.NO_ID: "outcome_unknown",
 }
-FAULTS = [
-    pytest.param(provider, fault, id=f"{provider}-{fault.name}")
-    for provider, capabilities in CAPABILITIES.items()
-    for fault in Fault
-    if fault in capabilities.faults - {Fault.HANG_AFTER_SENDING}
-]
 
 
-async def assert_no_further_copy(chat, copies, calls):
+async def assert_no_second_copy(chat):
     """A conversation's messages leave in order, so any retry would come before the next one."""
     await chat.send("Depois")
-    assert (chat.copies(), chat.number.calls) == ([*copies, "Depois"], calls + 1)
+    assert (chat.copies(), chat.number.calls) == (["Temos", "Depois"], 2)
 
 
-@pytest.mark.parametrize(("chat", "fault"), FAULTS, indirect=["chat"])
-async def test_a_send_is_tried_again_only_when_it_certainly_did_not_leave_and_can_succeed(chat, fault):
-    status, error_code = OUTCOMES[fault]
+@on()
+async def test_a_send_is_tried_again_only_when_it_certainly_did_not_leave_and_can_succeed(chat):
+    faults = [fault for fault in Fault if fault in chat.number.capabilities.faults - {Fault.HANG_AFTER_SENDING}]
+    retried = [fault for fault in faults if OUTCOMES[fault] is None]
     await chat.open()
-    chat.number.fail_next(fault)
-    message = await chat.send("Temos", until=status)
-    assert (message["error_code"], bool(message["error_message"])) == (error_code, status == "failed")
-    retried = status == "sent"
-    await assert_no_further_copy(chat, ["Temos"] if fault.sends or retried else [], calls=2 if retried else 1)
+    for fault in faults:
+        chat.number.fail_next(fault)
+        message = await chat.send(fault.name, until="sent" if fault in retried else "failed")
+        assert (fault, message["error_code"]) == (fault, OUTCOMES[fault])
+        assert bool(message["error_message"]) == (fault not in retried)
+    await chat.send("Depois")
+    assert chat.copies() == [*(fault.name for fault in faults if fault.sends or fault in retried), "Depois"]
+    assert chat.number.calls == len(faults) + len(retried) + 1
 
 
 @on(ENGINES)
@@ -62,7 +59,7 @@ async def test_the_echo_of_a_send_whose_answer_was_lost_is_still_no_second_messa
     await chat.submit(body="Temos")
     await chat.number.wait_for_sent(1)
     await chat.number.settled()
-    await assert_no_further_copy(chat, ["Temos"], calls=1)
+    await assert_no_second_copy(chat)
     assert await chat.bodies() == ["Olá", "Temos", "Depois"]
 
 
@@ -76,4 +73,4 @@ async def test_a_provider_that_accepts_and_then_hangs_is_not_asked_again(desk):
     assert [message["error_code"] for message in failed] == ["outcome_unknown"] * len(chats)
     for chat in chats:
         chat.number.release()
-        await assert_no_further_copy(chat, ["Temos"], calls=1)
+        await assert_no_second_copy(chat)

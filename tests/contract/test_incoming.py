@@ -29,7 +29,7 @@ async def test_a_customer_who_hides_their_phone_is_known_by_another_id_and_can_b
     assert [(sent.text, sent.phone) for sent in chat.number.sent] == [("Bom dia", None)]
 
 
-@on(ENGINES)
+@on()
 async def test_a_quote_points_at_its_message_in_both_directions(chat):
     question = await chat.open()
     answer = await chat.send("Temos", quoted_message_id=question["id"])
@@ -82,7 +82,7 @@ async def test_a_group_message_makes_no_contact_and_no_conversation(chat):
     assert len(await chat.admin.all("/webhooks", "webhooks")) == 1
 
 
-@on(ENGINES)
+@on()
 async def test_a_reaction_shows_on_its_message_until_it_is_removed(chat):
     await chat.open()
     reply = await chat.send("Temos")
@@ -91,7 +91,7 @@ async def test_a_reaction_shows_on_its_message_until_it_is_removed(chat):
     assert await chat.taken(chat.number.customer_reacts(chat.phone, reply["external_id"], "")) == reply
 
 
-@on(ENGINES, having="has_edits")
+@on(having="has_edits")
 async def test_an_edit_changes_the_text_and_adds_no_message(chat):
     original = await chat.open("Às 9h")
     edited = await chat.taken(chat.number.customer_edits(chat.phone, original["external_id"], "Às 10h"))
@@ -99,7 +99,7 @@ async def test_an_edit_changes_the_text_and_adds_no_message(chat):
     assert edited["edited_at"]
 
 
-@on(ENGINES, having="has_deletions")
+@on(having="has_deletions")
 async def test_a_deletion_empties_the_message_and_adds_none(chat):
     original = await chat.open("Mandei errado")
     deleted = await chat.taken(chat.number.customer_deletes(chat.phone, original["external_id"]))

@@ -2,11 +2,11 @@
 
 import random
 
-from tests.contract.chats import ENGINES, on, pick
+from tests.contract.chats import on, pick
 from tests.media.files import upload
 
 
-@on(ENGINES)
+@on()
 async def test_a_reply_reaches_the_customer_once_and_gains_the_providers_id(chat):
     await chat.open()
     reply = await chat.send("Temos, sim! 👨‍👩‍👧")
@@ -26,12 +26,14 @@ async def test_each_kind_of_file_leaves_with_the_same_bytes(chat):
     await chat.open()
     for kind, (mime_type, caption) in files.items():
         data = random.Random(kind).randbytes(100_001)
-        media = (await upload(chat.admin, data, mime_type, filename="orçamento")).json
+        media = (await upload(chat.admin, data, mime_type, filename="orçamento.pdf")).json
         reply = await chat.send(caption, media_id=media["id"])
         sent = chat.number.sent[-1]
         assert (sent.id, sent.kind, sent.text) == (reply["external_id"], kind, caption)
-        assert (sent.mime_type.partition(";")[0], sent.data) == (mime_type, data)
-    assert [sent.filename for sent in chat.number.sent][3:] == ["orçamento"]
+        assert sent.data == data
+        # A provider that fetches a document by its link is told only the name, not the type.
+        assert kind == "document" or sent.mime_type.partition(";")[0] == mime_type
+    assert [sent.filename for sent in chat.number.sent][3:] == ["orçamento.pdf"]
 
 
 @on()

@@ -1,12 +1,10 @@
 """Receipts and echoes, whenever they come."""
 
-import pytest
+import itertools
 
 from balcao_simulator import Fault, ReceiptPlan
 from tests.contract.chats import ENGINES, on, pick
 from tests.support.waiting import eventually
-
-EITHER_SIDE_OF_THE_RESPONSE = pytest.mark.parametrize("early", [False, True], ids=["after", "before the response"])
 
 
 async def answered(chat, body):
@@ -22,41 +20,37 @@ async def answered(chat, body):
 
 
 @on(ENGINES, having="echoes_sends")
-@EITHER_SIDE_OF_THE_RESPONSE
-async def test_the_echo_of_our_send_is_never_a_second_message(chat, early):
+async def test_the_echo_of_our_send_is_never_a_second_message_even_before_the_response(chat):
     await chat.open(lid="100000000000102")
-    chat.number.echoes, chat.number.receipts = True, ReceiptPlan(before_response=early)
-    await answered(chat, "Temos")
+    chat.number.echoes = True
     # A provider can forget that a send came through its API.
-    chat.number.echo_says_app = True
-    await answered(chat, "Temos")
+    for early, forgets in itertools.product((False, True), repeat=2):
+        chat.number.receipts, chat.number.echo_says_app = ReceiptPlan(before_response=early), forgets
+        await answered(chat, "Temos")
     # Only the id tells this one from the echoes.
     await chat.number.business_types(chat.phone, "Temos")
 
-    async def shown():
-        thread = [pick(message, "sent_via", "status") for message in await chat.thread()]
-        assert thread == [("phone", "sent"), ("user", "sent"), ("user", "sent"), (None, "received")]
-        return thread
-
-    await eventually(shown)
-    assert len(await chat.admin.all("/webhooks", "webhooks")) == 4
-    assert chat.copies() == ["Temos"] * 2
+    thread = [pick(message, "sent_via", "status") for message in await chat.thread()]
+    assert thread == [("phone", "sent"), *[("user", "sent")] * 4, (None, "received")]
+    assert len(await chat.admin.all("/webhooks", "webhooks")) == 6
+    assert chat.copies() == ["Temos"] * 4
 
 
 @on(ENGINES)
-@EITHER_SIDE_OF_THE_RESPONSE
-async def test_receipts_in_reverse_order_end_as_read_and_a_replay_changes_nothing(chat, early):
+async def test_receipts_in_reverse_order_end_as_read_even_before_the_response_and_a_replay_changes_nothing(chat):
     await chat.open()
-    chat.number.receipts = ReceiptPlan(acks=(3, 2, 1, 0, -1), before_response=early)
-    read = await answered(chat, "Temos")
-    assert pick(read, "status", "ack", "error_code", "delivered_at") == ("read", 3, None, read["read_at"])
-    assert read["read_at"]
+    for early in (False, True):
+        chat.number.receipts = ReceiptPlan(acks=(3, 2, 1, 0, -1), before_response=early)
+        read = await answered(chat, "Temos")
+        assert pick(read, "status", "ack", "error_code", "delivered_at") == ("read", 3, None, read["read_at"])
+        assert read["read_at"]
+    before = await chat.thread()
     assert {delivery.status for delivery in await chat.number.replay_receipts()} == {200}
-    assert (await chat.thread())[:-1] == [read]
+    assert await chat.thread() == before
     assert await chat.desk.events("message.failed") == []
 
 
-@on(ENGINES)
+@on()
 async def test_an_error_receipt_fails_a_sent_message_quietly_and_later_receipts_recover_it(chat):
     await chat.open()
     reply = await chat.send("Temos")

@@ -17,6 +17,7 @@ A001, A002, A003 = (f"3EB0A1000000000000A00{n}" for n in "123")
 E001, E002, E021, E022 = (
     f"wamid.HBgMNTUzMTk1NTUwMTAxFQIAERgSRTEwMDAwMDAwMDAwMDBFMD{end}AA==" for end in ("Ax", "Ay", "Ix", "Iy")
 )
+IARA_DIALLED = "5531995550101"
 NINA = "BR.10000000000000000103"
 COVERED = set()
 
@@ -72,7 +73,7 @@ def test_every_sample_has_a_case():
 
 @case("waha/webjs_message_reply.json", "waha/webjs_message_any_duplicate.json")
 async def test_a_reply_announced_as_two_events_in_either_order_is_one_message(sample):
-    known = await sample.admin.post("/contacts", name="Iara", phone="+5531995550101")
+    known = await sample.admin.post("/contacts", name="Iara", phone=f"+{IARA_DIALLED}")
     ours = await sample.sent_as(A001)
     state = await sample.deliver()
     (reply, quoted, _), (contact,) = state["messages"], state["contacts"]
@@ -99,7 +100,7 @@ async def test_a_text_from_a_lid_makes_one_contact_with_the_lid_and_the_phone(sa
     assert pick(message, "direction", "body") == ("inbound", "Qual é o valor do frete?")
     assert seconds_in(message["sent_at"]) == {"waha": 120, "evolution": 60}[sample.number.provider]
     assert (contact["phone"], len(contact["identities"])) == (IARA, 2)
-    assert identities(contact) == {"phone": IARA, "lid": "100000000000101"}
+    assert identities(contact) == {"phone": IARA_DIALLED, "lid": "100000000000101"}
 
 
 @case(
@@ -225,7 +226,7 @@ async def test_a_quoting_text_with_escapes_opens_the_window_from_its_own_time(sa
     state = await sample.deliver()
     (reply, _, _), (contact,) = state["messages"], state["contacts"]
     assert pick(reply, "body", "quoted_message_id") == ("Pode ser amanhã às 9h? 🙂", ours["id"])
-    assert identities(contact) == {"phone": IARA, "bsuid": "BR.10000000000000000101"}
+    assert identities(contact) == {"phone": IARA_DIALLED, "bsuid": "BR.10000000000000000101"}
     await sample.assert_window_ends_a_day_after(60)
 
 
