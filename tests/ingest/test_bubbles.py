@@ -75,3 +75,8 @@ def test_nothing_visible_is_lost_and_no_grapheme_is_split(text, limit, each_para
 def test_a_grapheme_longer_than_a_bubble_is_cut_and_not_lost():
     text = "a" + "\u0301" * 50
     assert "".join(pieces(text, 20)) == text
+
+
+def test_the_longest_body_made_of_flags_is_cut_between_flags():
+    flag = "\U0001f1e7\U0001f1f7"
+    assert pieces(flag * 100_000, 4002) == [flag * 1000] * 100

@@ -11,7 +11,8 @@ _PARAGRAPH, _SENTENCE, _WORD, _AT_URL = 4, 3, 2, 1
 _GAP = regex.compile(r"[^\S\u00a0\u2007\u202f]+|(?<=[\u3002\uff01\uff1f])(?!\s)")
 _SENTENCE_END = regex.compile(r"[.!?\u2026\u3002\uff01\uff1f][\"')\]\u201d\u00bb]{0,2}$")
 _URL_START = regex.compile(r"https?://|www\.", regex.IGNORECASE)
-_GRAPHEME = regex.compile(r"\X")
+# Flags are paired here, because for each one `\X` would count back to the start of their run.
+_GRAPHEME = regex.compile(r"[\U0001f1e6-\U0001f1ff]{2}(?=[\U0001f1e6-\U0001f1ff])|\X")
 
 
 def length(text: str) -> int:
