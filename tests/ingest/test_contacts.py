@@ -137,7 +137,9 @@ async def test_tags_are_normalized_and_too_many_is_refused_not_cut(desk):
     assert (await desk.admin.post(path))["tags"] == ["atenção"]
 
 
-@pytest.mark.parametrize(("text", "blocks"), [("STOP", True), (" Parar! ", True), ("quero sair", False)])
+@pytest.mark.parametrize(
+    ("text", "blocks"), [("STOP", True), (" Parar! ", True), ("\u200eSair\u00a0", True), ("quero sair", False)]
+)
 async def test_an_opt_out_word_alone_blocks(desk, text, blocks):
     assert (await contact_of(desk, await desk.customer_writes(text)))["is_blocked"] == blocks
 

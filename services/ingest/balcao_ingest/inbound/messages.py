@@ -17,6 +17,7 @@ from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import columns
 from balcao_runtime.events.log import append, event_of
 from balcao_runtime.ids import new_id
+from balcao_runtime.text import shows_anything
 
 
 class _Thread(NamedTuple):
@@ -62,7 +63,8 @@ def stored_event(row: Any, event_type: str) -> Event:
 
 def is_opt_out(text: str, words: Collection[str]) -> bool:
     """The word alone, in any case. "Stop!" is one, and "don't stop" is not."""
-    return text.strip(" \t\r\n.!¡").casefold() in words
+    invisible = "".join(character for character in set(text) if not shows_anything(character))
+    return text.strip(f"{invisible}.!¡").casefold() in words
 
 
 async def store_messages(
