@@ -18,8 +18,10 @@ from balcao_ingest.status.ladder import Seen
 from balcao_ingest.status.store import apply_early_receipts, apply_receipts
 from balcao_ingest.vault import Vault
 from balcao_runtime import jsontext
+from balcao_runtime.db.failures import is_transient
 from balcao_runtime.db.isolation import apply_isolated
 from balcao_runtime.db.pool import Transaction
+from balcao_runtime.errors import Unavailable
 from balcao_runtime.logs import describe
 
 log = logging.getLogger(__name__)
@@ -95,7 +97,18 @@ class Intake:
     async def release_echoes(self, tx: Transaction) -> None:
         """Read the held webhooks whose sends have ended. By now each either matches one or is the phone's."""
         for row in await sql.echoes_release(tx):
-            await self.read_again(tx, row, by_admin=False)
+            try:
+                async with tx.transaction():
+                    await self.read_again(tx, row, by_admin=False)
+            except Exception as error:
+                # Unreadable secrets can stay so for long, and this transaction records other channels' sends.
+                if is_transient(error) and not isinstance(error, Unavailable):
+                    raise
+                log.exception("held_echo_failed", extra={"webhook_id": row["id"]})
+                problems = [f"could not be applied: {describe(error)}"]
+                await sql.webhook_reread(
+                    tx, organization_id=row["organization_id"], id=row["id"], problems=problems, by_admin=False
+                )
 
     async def _siblings(self, tx: Transaction, channel: Channel) -> list[Channel]:
         """The organization's channels that the same proof holds for. Never another organization's."""

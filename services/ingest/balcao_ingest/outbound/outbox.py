@@ -1,5 +1,6 @@
 """The outbox's transactions. None of them is open during a call to a provider."""
 
+import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -17,8 +18,11 @@ from balcao_ingest.status.ladder import settle
 from balcao_ingest.status.store import advance, apply_early_receipts
 from balcao_ingest.vault import Vault
 from balcao_runtime.callers import Caller
+from balcao_runtime.db.failures import is_transient
 from balcao_runtime.db.isolation import apply_isolated
 from balcao_runtime.db.pool import Database, Transaction
+
+log = logging.getLogger(__name__)
 
 _MAX_RETRY_SECONDS = 30
 
@@ -45,8 +49,13 @@ class Outbox:
         """
         async with self._db.lookup() as connection:
             pending = await sql.outbox_channels(connection, **self._timeouts)
-        if overdue := {row["organization_id"] for row in pending if row["has_overdue"]}:
-            await self._expire(Caller.system(overdue))
+        for organization_id in {row["organization_id"] for row in pending if row["has_overdue"]}:
+            try:
+                await self._expire(Caller.system([organization_id]))
+            except Exception as error:
+                if is_transient(error):
+                    raise
+                log.exception("sends_not_expired", extra={"organization_id": organization_id})
         room = {row["channel_id"]: self._settings.sends_per_channel - in_flight[row["channel_id"]] for row in pending}
         ready = [row for row in pending if row["has_due"] and room[row["channel_id"]] > 0]
         if not ready:
@@ -70,7 +79,16 @@ class Outbox:
             limits=[min(room[key], paces[key].allowed(booked[key])) for key in channels],
             send_timeout=self._settings.send_timeout_seconds,
         )
-        taken = [taken_of(row, channels[row["channel_id"]], self._media) for row in rows]
+        taken, broken = [], []
+        for row in rows:
+            channel = channels[row["channel_id"]]
+            try:
+                taken.append(taken_of(row, channel, self._media))
+            except Exception:
+                # Raised, it would undo every channel's batch, again and again until all of it timed out.
+                log.exception("send_not_prepared", extra={"message_id": row["id"]})
+                broken.append(settle(channel.organization_id, row["id"], error_code="not_prepared"))
+        await advance(tx, broken)
         if taken:
             await sql.references_set(
                 tx,

@@ -23,6 +23,11 @@ SENTENCES = {
         "El canal no confirmó este mensaje. Puede haber llegado, "
         "así que revisa la conversación antes de enviarlo otra vez.",
     ),
+    "not_prepared": Translated(
+        "The server could not prepare this message, so it was not sent. Tell an admin.",
+        "O servidor não conseguiu preparar esta mensagem, por isso ela não foi enviada. Avise um administrador.",
+        "El servidor no pudo preparar este mensaje, por lo que no se envió. Avisa a un administrador.",
+    ),
     "rejected": Translated(
         "The channel refused this message, and it was not sent.",
         "O canal recusou esta mensagem, e ela não foi enviada.",
