@@ -39,6 +39,8 @@ class ReplyHandlers:
         async with self._db.transaction(caller) as tx:
             if not await sql.channel_provider(tx, id=request.channel_id):
                 raise no_such("channel")
+            # Or a merge could miss the new thread, and leave the surviving contact without one.
+            await lock_organizations(tx, caller.organization_ids)
             region = self._settings.phone_region
             asked = request.contact_id or await contact_with_phone(tx, caller, request.phone, region)
             thread = {"contact_id": (await living_contact(tx, caller, asked))["id"], "channel_id": request.channel_id}

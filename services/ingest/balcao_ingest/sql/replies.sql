@@ -42,7 +42,9 @@ RETURNING organization_id, id, conversation_id, contact_id, channel_id, sent_at,
 -- name: outbox_insert!
 WITH queued AS (
     INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival)
-    SELECT organization_id, id, channel_id, contact_id, arrival FROM ingest.messages
-    WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[])
+    -- Until assignment follows a merge, the conversation names the contact that went, whose line has moved.
+    SELECT m.organization_id, m.id, m.channel_id, coalesce(c.merged_into, c.id), m.arrival FROM ingest.messages m
+    JOIN ingest.contacts c ON (c.organization_id, c.id) = (m.organization_id, m.contact_id)
+    WHERE m.organization_id = :organization_id AND m.id = ANY (:ids::uuid[])
 )
 SELECT pg_notify('balcao_ingest', 'outbox');
