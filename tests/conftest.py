@@ -39,7 +39,8 @@ async def database(postgres):
 
 @pytest.fixture(scope="session")
 async def shared_mesh(postgres, tmp_path_factory):
-    async with RunningMesh.run(await postgres.migrated_database(), tmp_path_factory.mktemp("mesh")) as mesh:
+    database = await postgres.migrated_database()
+    async with database.pooled(), RunningMesh.run(database, tmp_path_factory.mktemp("mesh")) as mesh:
         yield mesh
 
 

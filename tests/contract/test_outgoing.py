@@ -31,8 +31,7 @@ async def test_each_kind_of_file_leaves_with_the_same_bytes(chat):
         sent = chat.number.sent[-1]
         assert (sent.id, sent.kind, sent.text) == (reply["external_id"], kind, caption)
         assert sent.data == data
-        # A provider that fetches a document by its link is told only the name, not the type.
-        assert kind == "document" or sent.mime_type.partition(";")[0] == mime_type
+        assert sent.mime_type.partition(";")[0] == mime_type
     assert [sent.filename for sent in chat.number.sent][3:] == ["orçamento.pdf"]
 
 

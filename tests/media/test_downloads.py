@@ -38,7 +38,9 @@ async def test_a_browser_can_show_a_picture_or_play_a_sound_and_can_run_nothing(
     saved = ["text/html", "image/svg+xml", "application/pdf", "application/xhtml+xml", "text/xml", "text/javascript"]
     for declared in [*shown, *saved]:
         headers = (await download(desk, await received(desk, b"<script>alert(1)</script>", declared))).headers
-        assert headers["Content-Type"] == shown.get(declared, "application/octet-stream")
+        assert headers["Content-Type"] == (shown | {"application/pdf": "application/pdf"}).get(
+            declared, "application/octet-stream"
+        )
         assert headers["Content-Disposition"].partition(";")[0] == ("inline" if declared in shown else "attachment")
         assert headers["X-Content-Type-Options"] == "nosniff"
         assert headers["Content-Security-Policy"] == "default-src 'none'; sandbox"

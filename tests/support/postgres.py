@@ -28,11 +28,22 @@ class MigratedDatabase:
     owner_url: str
     # By service.
     urls: dict[str, str]
+    _pool: asyncpg.Pool | None = None
 
     async def fetch(self, query, *arguments):
         """Run a statement as the schema's owner, who sees every row."""
+        if self._pool:
+            return await self._pool.fetch(query, *arguments)
         async with connect(self.owner_url) as connection:
             return await connection.fetch(query, *arguments)
+
+    @contextlib.asynccontextmanager
+    async def pooled(self):
+        """Reuse the owner's connections inside the block. Tests poll a lot, and each login costs a key derivation."""
+        options = {"min_size": 0, "max_size": 8, "init": prepare_connection, "statement_cache_size": 0}
+        async with asyncpg.create_pool(self.owner_url, **options) as self._pool:
+            yield
+        self._pool = None
 
     async def value(self, query, *arguments):
         return (await self.fetch(query, *arguments))[0][0]

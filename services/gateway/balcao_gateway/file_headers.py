@@ -11,6 +11,11 @@ _INLINE = frozenset(
         *(f"video/{name}" for name in ("3gpp", "mp4", "webm")),
     ]
 )
+# Saved and never shown, but under their own type: a provider that fetches one by link passes the type on.
+_DOCUMENT = re.compile(
+    r"text/(plain|csv)|application/(pdf|msword|vnd\.ms-(excel|powerpoint)"
+    r"|vnd\.openxmlformats-officedocument\.[a-z]+\.(document|sheet|presentation))"
+)
 
 INERT = {
     "X-Content-Type-Options": "nosniff",
@@ -27,5 +32,5 @@ def safe_headers(mime_type: str, filename: str) -> dict[str, str]:
     if name:
         plain = re.sub(r"[^A-Za-z0-9._ -]", "_", name)
         disposition += f"; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
-    content_type = essence if essence in _INLINE else "application/octet-stream"
+    content_type = essence if essence in _INLINE or _DOCUMENT.fullmatch(essence) else "application/octet-stream"
     return {**INERT, "Content-Type": content_type, "Content-Disposition": disposition}
