@@ -147,7 +147,9 @@ async def test_a_route_works_at_its_least_role_and_never_for_another_organizatio
         assert not (ids_in(foreign.json) - ids_in(request)) & ours
         assert len(await desk.rows("core.event_log")) == events
         # Nor did a foreign id get into their data.
-        theirs = {found for table in TABLES_WITH_IDS for row in await other_desk.rows(table) for found in ids_in(dict(row))}
+        theirs = {
+            found for table in TABLES_WITH_IDS for row in await other_desk.rows(table) for found in ids_in(dict(row))
+        }
         assert not theirs & ours
 
     answer = await send(desk, verb, template, body, method, request, member)

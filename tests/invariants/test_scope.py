@@ -85,8 +85,16 @@ async def test_lists_counts_searches_filters_and_notices_show_exactly_what_is_in
     for params in ({}, {"tag": "comum"}, {"q": "comum"}, {"q": "cliente"}, {"channel_id": desk.channel["id"]}):
         assert await shown("/conversations", **params) == seen, params
     assert await shown("/leads") == await shown("/leads", tag="comum") == await shown("/notices") == seen
-    assert await shown("/conversations", assigned_to=bruno.id) == await shown("/leads", owner_user_id=bruno.id) == seen & {"bruno"}
-    assert await shown("/conversations", assigned_to="unassigned") == await shown("/leads", owner_user_id="none") == seen & {"nobody"}
+    assert (
+        await shown("/conversations", assigned_to=bruno.id)
+        == await shown("/leads", owner_user_id=bruno.id)
+        == seen & {"bruno"}
+    )
+    assert (
+        await shown("/conversations", assigned_to="unassigned")
+        == await shown("/leads", owner_user_id="none")
+        == seen & {"nobody"}
+    )
     assert await ana.get("/conversations/counts") == {"mine": 1, "unassigned": int("nobody" in seen), "all": len(seen)}
 
     for holder, holding in holdings.items():

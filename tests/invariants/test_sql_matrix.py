@@ -16,13 +16,21 @@ MATRIX = [
     ("viewer", "SELECT FROM assignment.assignment_events"),
     ("agent", "UPDATE assignment.conversations SET status = 'resolved' RETURNING 1"),
     (None, "UPDATE assignment.conversations SET assigned_to_user_id = NULL RETURNING 1"),
-    (None, "INSERT INTO assignment.assignment_events (organization_id, conversation_id, reason) " "SELECT organization_id, id, 'claim' FROM assignment.conversations RETURNING 1"),
+    (
+        None,
+        "INSERT INTO assignment.assignment_events (organization_id, conversation_id, reason) "
+        "SELECT organization_id, id, 'claim' FROM assignment.conversations RETURNING 1",
+    ),
     (None, "DELETE FROM assignment.assignment_events RETURNING 1"),
     ("viewer", "SELECT FROM ingest.messages"),
     (None, "UPDATE ingest.messages SET body = '' RETURNING 1"),
     ("viewer", "SELECT FROM ingest.contacts"),
     ("agent", "UPDATE ingest.contacts SET given_name = 'Iara' RETURNING 1"),
-    ("manager", "SELECT ingest.merge_contacts(a.organization_id, a.id, b.id) FROM ingest.contacts a " "JOIN ingest.contacts b ON a.id < b.id"),
+    (
+        "manager",
+        "SELECT ingest.merge_contacts(a.organization_id, a.id, b.id) FROM ingest.contacts a "
+        "JOIN ingest.contacts b ON a.id < b.id",
+    ),
     ("admin", "SELECT ingest.anonymize_contact(organization_id, id, '{}') FROM ingest.contacts"),
     ("viewer", "SELECT FROM assignment.leads"),
     ("viewer", "SELECT FROM assignment.lead_events"),

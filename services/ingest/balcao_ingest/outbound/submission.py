@@ -68,18 +68,17 @@ class Submission:
             drafts = await compose(tx, provider)
             await self._check(tx, caller, conversation, provider, drafts)
             if conversation["assigned_to_user_id"] or caller.kind != "user":
-                return await _enqueue(tx, caller, conversation, key, drafts)
+                return await _enqueue(tx, caller, conversation_id, key, drafts)
 
         claim = assignment_pb2.ClaimConversationRequest(id=conversation_id)
         await self._peers.call(claim, assignment_pb2.ClaimConversationResponse, token=caller.token)
         async with self._db.transaction(caller) as tx:
-            return await _enqueue(tx, caller, await visible_conversation(tx, caller, conversation_id), key, drafts)
+            return await _enqueue(tx, caller, conversation_id, key, drafts)
 
     async def _check(
         self, tx: Transaction, caller: Caller, conversation: Any, provider: Provider, drafts: Sequence[Draft]
     ) -> None:
-        if not conversation["is_current"]:
-            raise Conflict("The conversation is closed.")
+        _require_current(conversation)
         if (await contact_row(tx, caller, conversation["contact_id"]))["is_blocked"]:
             raise Conflict("The contact has opted out of messages.", code="contact_blocked")
         if provider.has_window and any(draft.kind != "template" for draft in drafts):
@@ -89,6 +88,11 @@ class Submission:
                     "The customer has not written in the last 24 hours, so this channel takes only a template.",
                     code="window_closed",
                 )
+
+
+def _require_current(conversation: Any) -> None:
+    if not conversation["is_current"]:
+        raise Conflict("The conversation is closed.")
 
 
 async def store_drafts(
@@ -110,10 +114,12 @@ async def store_drafts(
 
 
 async def _enqueue(
-    tx: Transaction, caller: Caller, conversation: Any, key: Key | None, drafts: Sequence[Draft]
+    tx: Transaction, caller: Caller, conversation_id: str, key: Key | None, drafts: Sequence[Draft]
 ) -> Submitted:
-    # Or the contact could be anonymized between the check and the commit, and this text would outlive that.
+    # Read again under the lock, so that the text outlives no anonymization and misses no merge.
     await lock_organizations(tx, caller.organization_ids, shared=caller.organization_ids)
+    conversation = await visible_conversation(tx, caller, conversation_id)
+    _require_current(conversation)
     await living_contact(tx, caller, conversation["contact_id"])
     ids = [draft.id for draft in drafts]
     if key:
