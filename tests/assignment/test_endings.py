@@ -5,6 +5,8 @@ import contextlib
 
 import pytest
 
+from balcao.events.v1.events_pb2 import ContactChanged
+from balcao_runtime.events.log import append, event_of
 from tests.support.steps import act, age_heartbeat, do, held_by, holding, holding_conversation
 
 
@@ -26,6 +28,36 @@ async def test_ending_keeps_the_owner_and_a_closed_conversation_takes_no_more_ac
         for other in refused:
             assert (await act(ana, other, key)).error == (409, "state_conflict")
     assert len(await ana.history(key)) == 1
+
+
+@pytest.mark.parametrize("before", ["claim", "resolve", "close"])
+async def test_archiving_ends_a_conversation_for_good_from_any_status(desk, before):
+    phone = desk.new_phone()
+    key = await held_by(desk, desk.admin, phone=phone)
+    await do(desk.admin, before, key)
+
+    assert [(await do(desk.admin, "archive", key))["idempotent"] for _ in range(2)] == [False, True]
+
+    assert (await act(desk.admin, "close", key)).error == (409, "state_conflict")
+    assert await desk.customer_writes(phone=phone) != key
+    archived = await desk.admin.conversations(status="archived")
+    assert [(c["id"], c["assigned_to_user_id"]) for c in archived] == [(key, desk.admin.id)]
+    assert len(await desk.events("conversation.archived")) == 1
+
+
+async def test_anonymizing_a_contact_closes_their_current_conversations(desk):
+    phone, (_, number) = desk.new_phone(), await desk.connect(key="outra")
+    keys = [await desk.customer_writes(phone=phone), await desk.customer_writes(phone=phone, number=number)]
+    await do(desk.admin, "resolve", keys[1])
+    other = await desk.customer_writes()
+    fact = ContactChanged(contact_id=(await desk.conversation(keys[0]))["contact_id"])
+
+    async with desk.mesh.database.transaction("ingest", desk.admin.caller) as tx:
+        await append(tx, [event_of(desk.id, "contact.anonymized", fact)] * 2)
+    await desk.idle()
+
+    assert [(await desk.conversation(key))["status"] for key in [*keys, other]] == ["closed", "closed", "open"]
+    assert sorted(e.conversation_id for e in await desk.events("conversation.closed")) == sorted(keys)
 
 
 async def test_the_owner_reopens_by_claiming_and_no_hands_change(desk):

@@ -10,6 +10,9 @@ async def attempts(member, key, target):
         "get": await member.request("GET", f"/conversations/{key}"),
         "history": await member.request("GET", f"/conversations/{key}/assignment-events"),
         "claim": await act(member, "claim", key),
+        "archive": await act(member, "archive", key),
+        "read": await act(member, "read", key),
+        "tags": await act(member, "tags", key, add=["vip"]),
         "take": await act(member, "claim", key, expected_assignee=target.id),
         "transfer": await act(member, "transfer", key, to_user_id=target.id),
         "transfer to self": await act(member, "transfer", key, to_user_id=member.id),
@@ -54,7 +57,7 @@ async def test_a_transfer_that_hides_it_and_its_retry_answer_with_id_and_owner_o
 
     for idempotent in (False, True):
         answer = await do(ana, "transfer", key, to_user_id=bruno.id)
-        told = {name: value for name, value in answer["conversation"].items() if value is not None}
+        told = {name: value for name, value in answer["conversation"].items() if value not in (None, [])}
         assert (told, answer["idempotent"]) == ({"id": key, "assigned_to_user_id": bruno.id}, idempotent)
 
     await age_assignment(desk, key, 61)
@@ -74,7 +77,7 @@ async def test_the_queue_is_missing_to_an_agent_who_sees_only_their_own(desk):
 
     released = (await do(ana, "release", key))["conversation"]
 
-    assert {name for name, value in released.items() if value is not None} == {"id"}
+    assert {name for name, value in released.items() if value not in (None, [])} == {"id"}
     assert await unlike_missing(ana, key, desk.admin) == {}
 
 

@@ -123,20 +123,6 @@ async def test_search_ignores_case_and_accents_and_finds_part_of_a_phone(desk, o
     )
 
 
-async def test_tags_are_normalized_and_too_many_is_refused_not_cut(desk):
-    path = f"/contacts/{(await desk.admin.post('/contacts', phone=desk.new_phone()))['id']}/tags"
-    assert (await desk.admin.post(path, add=[" Atenc\u0327a\u0303o", "ATENÇÃO", "b"], remove=["B"]))["tags"] == [
-        "atenção"
-    ]
-    assert (await desk.admin.request("POST", path, {"add": [str(n) for n in range(20)]})).error == (
-        422,
-        "too_many_tags",
-    )
-    for bad in ("x" * 41, " "):
-        assert (await desk.admin.request("POST", path, {"add": [bad]})).field == "add"
-    assert (await desk.admin.post(path))["tags"] == ["atenção"]
-
-
 @pytest.mark.parametrize(
     ("text", "blocks"), [("STOP", True), (" Parar! ", True), ("\u200eSair\u00a0", True), ("quero sair", False)]
 )

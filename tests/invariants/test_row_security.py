@@ -260,11 +260,14 @@ async def test_naming_an_organization_does_not_make_one_a_member(mesh, shop, riv
 
 
 async def test_published_definer_functions_answer_members_only(mesh, shop, rival):
+    await rival.ana.post(f"/conversations/{rival.conversations['ana']}/tags", add=["vip"])
     queued = f"'{{{rival.conversations['queue']}}}'"
     calls = [
         ("ingest", "directory.colleagues()"),
         ("ingest", "directory.policies()"),
         ("routing", "assignment.attendant_loads()"),
+        ("assignment", f"assignment.tagged_conversations('{rival.id}', 'vip', NULL)"),
+        ("assignment", f"ingest.conversations_mentioning('{rival.id}', '{{question}}')"),
         ("assignment", f"assignment.queue_positions('{rival.id}', {queued})"),
         ("assignment", f"routing.capacity_on_duty('{rival.id}', '{rival.bruno.id}') c WHERE c IS NOT NULL"),
     ]
@@ -337,18 +340,6 @@ async def test_a_service_cannot_write_another_services_schema(mesh, shop, servic
     }
     assert len({row["schema"] for row in columns}) == len(SERVICES) - 1
     async with mesh.database.transaction(service, shop.worker) as tx:
-        assert [statement for statement in statements if not await is_refused(tx, statement)] == []
-
-
-async def test_the_owner_and_the_history_cannot_be_written_directly(mesh, shop):
-    history = "assignment.assignment_events"
-    statements = [f"DELETE FROM {history} WHERE false"]
-    for name, _, column in await mesh.database.fetch(COLUMNS, ["assignment"]):
-        if name == history or (name == "assignment.conversations" and column.startswith("assign")):
-            statements.append(f"UPDATE {name} SET {column} = NULL WHERE false")
-            statements.append(f"INSERT INTO {name} ({column}) SELECT NULL WHERE false")
-    assert "UPDATE assignment.conversations SET assigned_to_user_id = NULL WHERE false" in statements
-    async with mesh.database.transaction("assignment", shop.worker) as tx:
         assert [statement for statement in statements if not await is_refused(tx, statement)] == []
 
 

@@ -1,5 +1,11 @@
+"""A live conversation is in exactly one place, and only a recorded act moves it."""
+
 import asyncio
 
+import asyncpg
+import pytest
+
+from balcao_runtime.callers import Caller
 from balcao_runtime.ids import new_id
 from tests.support.steps import act, agents, do, held_by, holding_conversation
 
@@ -72,3 +78,49 @@ async def test_people_may_exceed_a_capacity_by_hand(desk):
     await held_by(desk, ana)
 
     assert (await ana.get("/conversations/counts"))["mine"] == 3
+
+
+@pytest.mark.parametrize(
+    ("status", "kind", "has_owner"),
+    [
+        ("claimed", "user", False),
+        ("resolved", "user", False),
+        ("ai_handling", "ai", True),
+        ("resolved", "ai", True),
+        ("resolved", None, True),
+        ("resolved", "robot", False),
+        ("claimed", None, False),
+        ("ai_handling", None, False),
+        ("open", "user", True),
+        ("pending", "ai", False),
+    ],
+)
+async def test_not_even_the_schemas_owner_can_put_a_conversation_in_two_places_or_none(desk, status, kind, has_owner):
+    change = (
+        "UPDATE assignment.conversations SET status = $2, assignee_kind = $3, assigned_to_user_id = $4 WHERE id = $1"
+    )
+    key = await desk.customer_writes()
+
+    with pytest.raises(asyncpg.CheckViolationError):
+        await desk.mesh.database.fetch(change, key, status, kind, desk.admin.id if has_owner else None)
+
+
+async def test_the_owner_and_the_history_cannot_be_written_directly(desk):
+    history = "assignment.assignment_events"
+    columns = """
+        SELECT attrelid::regclass::text, attname FROM pg_attribute
+        WHERE attnum > 0 AND (attrelid = $1::text::regclass
+                              OR attrelid = 'assignment.conversations'::regclass AND starts_with(attname, 'assign'))
+    """
+    statements = [f"DELETE FROM {history} WHERE false", f"TRUNCATE {history}"]
+    for table, column in await desk.mesh.database.fetch(columns, history):
+        statements.append(f"UPDATE {table} SET {column} = NULL WHERE false")
+        statements.append(f"INSERT INTO {table} ({column}) SELECT NULL WHERE false")
+    assert "UPDATE assignment.conversations SET assigned_to_user_id = NULL WHERE false" in statements
+
+    for caller in (desk.admin.caller, Caller.system([desk.id])):
+        async with desk.mesh.database.transaction("assignment", caller) as tx:
+            for statement in statements:
+                with pytest.raises((asyncpg.InsufficientPrivilegeError, asyncpg.GeneratedAlwaysError)):
+                    async with tx.transaction():
+                        await tx.execute(statement)

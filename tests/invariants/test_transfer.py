@@ -3,8 +3,10 @@
 import asyncio
 import itertools
 
+import pytest
+
 from balcao_runtime.ids import new_id
-from tests.support.steps import act, agents, do, held_by
+from tests.support.steps import act, agents, customers_write, do, held_by, holding, holding_conversation, owners
 
 
 async def test_only_the_owner_or_a_manager_moves_a_conversation_that_has_an_owner(desk):
@@ -38,7 +40,7 @@ async def test_a_viewer_reads_the_history_and_changes_nothing(desk):
     viewer = await desk.member("viewer")
     key = await held_by(desk, desk.admin)
 
-    for verb in ("claim", "release", "resolve", "close"):
+    for verb in ("claim", "release", "resolve", "close", "archive", "read", "tags"):
         assert (await act(viewer, verb, key)).error == (403, "forbidden")
     assert (await act(viewer, "transfer", key, to_user_id=desk.admin.id)).error == (403, "forbidden")
     assert await viewer.history(key) == [("transfer", None, desk.admin.id, desk.admin.id)]
@@ -105,3 +107,90 @@ async def test_an_agent_reads_colleagues_names_in_the_history(desk):
     last = (await bruno.get(f"/conversations/{key}/assignment-events"))["events"][-1]
 
     assert (last["from_user_name"], last["to_user_name"], last["changed_by_name"]) == ("Ana", "Bruno", "admin")
+
+
+async def remove(desk, member):
+    await desk.admin.delete(f"/team/{member.id}")
+
+
+async def demote(desk, member):
+    await desk.admin.patch(f"/team/{member.id}/role", role="viewer")
+
+
+@pytest.mark.parametrize("depart", [remove, demote])
+async def test_a_member_who_stops_attending_loses_their_live_conversations_to_the_queue(desk, depart):
+    ana = await desk.member(name="Ana")
+    live, resolved, other = await held_by(desk, ana), await held_by(desk, ana), await held_by(desk, desk.admin)
+    await do(ana, "resolve", resolved)
+
+    await depart(desk, ana)
+
+    assert await owners(desk, [live, other]) == [None, desk.admin.id]
+    assert (await desk.admin.history(live))[1:] == [("release", ana.id, None, None)]
+    assert [(e.conversation_id, e.from_user_id) for e in await desk.events("conversation.released")] == [(live, ana.id)]
+    assert (await desk.events("conversation.routing_requested"))[-1].conversation_id == live
+    assert (await desk.conversation(resolved))["assigned_to_name"] == "Ana"
+    assert (await act(desk.admin, "transfer", live, to_user_id=ana.id)).field == "to_user_id"
+
+
+async def test_a_change_between_attending_roles_takes_nothing_away(desk):
+    ana = await desk.member("manager")
+    key = await held_by(desk, ana)
+
+    await desk.admin.patch(f"/team/{ana.id}/role", role="agent")
+
+    assert await owners(desk, [key]) == [ana.id]
+
+
+async def test_a_member_who_attends_again_is_routed_to_at_once(desk):
+    ana = await desk.member()
+    await ana.go_online()
+    await demote(desk, ana)
+    await desk.admin.patch("/settings", routing={"mode": "round_robin"})
+    key = await desk.customer_writes()
+    assert await owners(desk, [key]) == [None]
+
+    await desk.admin.patch(f"/team/{ana.id}/role", role="agent")
+
+    assert await owners(desk, [key]) == [ana.id]
+
+
+async def test_transfers_racing_the_targets_removal_strand_nothing(desk):
+    keys = await customers_write(desk, 12)
+    for head_start in (0, 4, 12):
+        ana = await desk.member()
+        transfers = [act(desk.admin, "transfer", key, to_user_id=ana.id) for key in keys]
+
+        answers = await asyncio.gather(*transfers[:head_start], remove(desk, ana), *transfers[head_start:])
+
+        assert {answer.status for answer in answers if answer} <= {200, 422}
+        assert await owners(desk, keys) == [None] * len(keys)
+
+
+async def test_a_transfer_that_checked_its_target_just_before_the_removal_is_undone(desk):
+    ana = await desk.member()
+    key = await desk.customer_writes()
+
+    # The transfer passes every check and then waits to write its history. The removal commits meanwhile.
+    async with holding(desk, "LOCK assignment.assignment_events IN SHARE MODE") as stuck:
+        transfer = asyncio.create_task(do(desk.admin, "transfer", key, to_user_id=ana.id))
+        await stuck(1)
+        await remove(desk, ana)
+        await stuck(2)
+    await transfer
+
+    assert await owners(desk, [key]) == [None]
+    assert await desk.admin.history(key) == [("transfer", None, ana.id, desk.admin.id), ("release", ana.id, None, None)]
+
+
+async def test_a_transfer_that_waited_through_the_removal_is_refused(desk):
+    ana = await desk.member()
+    key = await desk.customer_writes()
+
+    async with holding_conversation(desk, key) as stuck:
+        transfer = asyncio.create_task(act(desk.admin, "transfer", key, to_user_id=ana.id))
+        await stuck(1)
+        await remove(desk, ana)
+
+    assert (await transfer).field == "to_user_id"
+    assert await owners(desk, [key]) == [None]

@@ -1,0 +1,72 @@
+"""Finding conversations by contact name, phone and message text."""
+
+from balcao_ingest.indexing import indexed_words
+from tests.support.steps import at, do, held_by
+
+
+async def found(member, q, **filters):
+    return [conversation["id"] for conversation in await member.conversations(q=q, **filters)]
+
+
+async def test_search_ignores_case_and_accents_in_names_phones_and_texts(desk, other_desk):
+    key = await desk.customer_writes("Cadê o ORÇAMENTO 123.456?", phone="5531995550177", name="João Conceição")
+    await desk.customer_writes("Bom dia", name="Maria")
+    await other_desk.customer_writes("orçamento", name="João")
+
+    for q in ("joao", "CONCEI jo", "(31) 99555-0177", "0177", "orcamento", "órça cade", "123.456"):
+        assert await found(desk.admin, q) == [key], q
+    for q in ("orçamento dia", "amento", "%", "' & \\"):
+        assert await found(desk.admin, q) == [], q
+
+
+async def test_replies_and_notes_are_searched_and_edits_and_deletions_followed(desk):
+    phone = desk.new_phone()
+    key = await desk.customer_writes("girassol", phone=phone, message_id="M1")
+    await desk.reply(key, "tulipa")
+    await do(desk.admin, "notes", key, body="orquídea")
+    assert [await found(desk.admin, q) for q in ("girassol", "tulipa", "orquidea")] == [[key]] * 3
+
+    await desk.number.customer_edits(phone, "M1", "margarida")
+    assert (await found(desk.admin, "girassol"), await found(desk.admin, "margarida")) == ([], [key])
+    await desk.number.customer_deletes(phone, "M1")
+    assert await found(desk.admin, "margarida") == []
+
+
+async def test_search_covers_every_status_by_latest_activity_and_takes_the_filters(desk):
+    channel, number = await desk.connect(key="outra")
+    keys = [await desk.customer_writes("boleto", name="Iara", sent_at=at(n)) for n in range(4)]
+    elsewhere = await desk.customer_writes("boleto", name="Iara", number=number, sent_at=at(4))
+    for verb, key in zip(("resolve", "close", "archive", "claim"), keys, strict=True):
+        await do(desk.admin, verb, key)
+    await do(desk.admin, "tags", keys[0], add=["vip"])
+
+    for q in ("boleto", "iara"):
+        assert await found(desk.admin, q, page_size=2) == [elsewhere, *reversed(keys)]
+    assert await found(desk.admin, "boleto", status="closed") == [keys[1]]
+    assert await found(desk.admin, "boleto", tag="vip") == [keys[0]]
+    assert await found(desk.admin, "boleto", assigned_to="me") == [keys[3]]
+    assert await found(desk.admin, "boleto", channel_id=channel["id"]) == [elsewhere]
+    for view in ("", "unassigned"):
+        assert await found(desk.admin, " ", channel_id=channel["id"], assigned_to=view) == [elsewhere]
+        assert elsewhere not in await found(desk.admin, "", channel_id=desk.channel["id"], assigned_to=view)
+
+
+async def test_hidden_matches_leave_no_trace_in_an_agents_pages(desk):
+    ana = await desk.member()
+    mine = await held_by(desk, ana, text="boleto", name="Iara", sent_at=at(2))
+    before = [await ana.get("/conversations", q=q, page_size=1) for q in ("boleto", "iara", "segredo")]
+
+    for n in (0, 1, 3, 4):
+        await held_by(desk, desk.admin, text="boleto segredo", name="Iara", sent_at=at(n))
+
+    assert [await ana.get("/conversations", q=q, page_size=1) for q in ("boleto", "iara", "segredo")] == before
+    assert [[c["id"] for c in page["conversations"]] for page in before] == [[mine], [mine], []]
+
+
+async def test_a_message_with_more_words_than_the_index_takes_is_still_stored(desk):
+    text = " ".join(chr(code) for code in [*range(0x4E00, 0x9FA0), *range(0x20000, 0x22000)])
+    assert len(indexed_words(text)) < len(text)
+
+    key = await desk.customer_writes(text)
+
+    assert await found(desk.admin, text[0]) == [key]

@@ -1,0 +1,151 @@
+"""No view, count, filter or search reads a large table from end to end.
+
+Postgres's own counters show it, so the statements inside functions and policies are covered too.
+"""
+
+import pytest
+
+from balcao.assignment.v1 import assignment_pb2 as pb
+from balcao_assignment.queries import sql
+from balcao_assignment.views import describe, page_of_conversations
+from balcao_directory.organizations import create_organization
+from balcao_runtime.callers import Caller
+from balcao_runtime.db.pool import Database
+from balcao_runtime.ids import new_id
+from tests.support.postgres import connect
+
+AGENTS = [new_id() for _ in range(20)]
+BUSY_CHANNEL, QUIET_CHANNEL = new_id(), new_id()
+LARGE_TABLES = ["conversations", "contacts", "messages"]
+
+# Of every 1,000 conversations, 20 are queued and 8 held. The rest have ended, nearly all with an owner.
+SEED = """
+    INSERT INTO directory.members (organization_id, user_id, email, name, role)
+    SELECT '{organization}', id, id || '@example.com', 'Agent', 'agent' FROM unnest('{agents}'::uuid[]) id;
+    INSERT INTO ingest.channels (organization_id, id, provider, name, external_id, base_url, sealed_secrets)
+    SELECT '{organization}', id, 'waha', 'Loja', id, 'http://127.0.0.1', ''
+    FROM unnest('{{{busy},{quiet}}}'::uuid[]) id;
+
+    CREATE TEMPORARY TABLE seed AS
+    SELECT '{organization}'::uuid AS organization_id, n, lpad(to_hex(n), 32, '0')::uuid AS id,
+           CASE WHEN n % 487 = 0 THEN '{quiet}' ELSE '{busy}' END::uuid AS channel_id,
+           CASE WHEN n % 1000 < 20 THEN 'open' WHEN n % 1000 < 28 THEN 'claimed'
+                WHEN n % 97 = 0 THEN 'archived' WHEN n % 2 = 0 THEN 'resolved' ELSE 'closed' END AS status,
+           CASE WHEN n % 1000 >= 20 AND (n % 1000 < 28 OR n % 101 > 0)
+                THEN ('{agents}'::uuid[])[1 + n / 7 % 20] END AS owner,
+           now() - n * interval '1 minute' AS at
+    FROM generate_series(1, 100000) n;
+
+    INSERT INTO ingest.contacts (organization_id, id, profile_name, phone, search_words)
+    SELECT organization_id, id, 'Cliente', 5511900000000 + n, ARRAY['name' || n % 101, (5511900000000 + n)::text]
+    FROM seed;
+    INSERT INTO ingest.threads (organization_id, contact_id, channel_id, conversation_id)
+    SELECT organization_id, id, channel_id, id FROM seed;
+    INSERT INTO ingest.messages (
+        organization_id, id, conversation_id, contact_id, channel_id, direction, kind, body, status, sent_at,
+        search_words
+    )
+    SELECT organization_id, id, id, id, channel_id, 'inbound', 'text', 'Olá', 'received', at,
+           ARRAY[CASE WHEN n % 997 = 0 THEN 'rare' WHEN n % 3 = 0 THEN 'common' ELSE 'word' || n % 5000 END]
+    FROM seed;
+    INSERT INTO assignment.conversations (
+        organization_id, id, contact_id, channel_id, status, assignee_kind, assigned_to_user_id, last_inbound_at,
+        last_message_at, tags
+    )
+    SELECT organization_id, id, id, channel_id, status, CASE WHEN owner IS NOT NULL THEN 'user' END, owner, at, at,
+           CASE WHEN n % 211 = 0 THEN '{{rare}}' WHEN n % 9 = 0 THEN '{{common}}' ELSE '{{}}' END::text[]
+    FROM seed;
+"""
+SCANS = "SELECT relname, seq_scan FROM pg_stat_xact_user_tables WHERE relname = ANY ($1)"
+
+LISTS = [
+    {},
+    {"assigned_to": "me"},
+    {"assigned_to": "unassigned"},
+    *({"status": f"CONVERSATION_STATUS_{status}"} for status in ("OPEN", "CLAIMED", "RESOLVED", "ARCHIVED")),
+    {"status": "CONVERSATION_STATUS_CLOSED", "assigned_to": "me"},
+    {"status": "CONVERSATION_STATUS_CLOSED", "assigned_to": "unassigned"},
+    {"channel_id": BUSY_CHANNEL},
+    {"channel_id": QUIET_CHANNEL},
+    {"channel_id": QUIET_CHANNEL, "status": "CONVERSATION_STATUS_CLOSED"},
+    {"tag": "rare"},
+    {"tag": "common"},
+    {"tag": "common", "assigned_to": "unassigned"},
+    {"tag": "common", "status": "CONVERSATION_STATUS_CLOSED"},
+    {"q": "rare"},
+    {"q": "common"},
+    {"q": "common", "status": "CONVERSATION_STATUS_CLOSED", "tag": "common"},
+    {"q": "name42"},
+    {"q": "+55 11 90000-0140"},
+]
+
+
+@pytest.fixture(scope="module")
+async def large(postgres):
+    """The database, and its one organization."""
+    database = await postgres.migrated_database()
+    async with Database.open(database.urls["directory"], name="test") as db:
+        organization = await create_organization(db, "Loja Grande", admin_email="admin@example.com")
+    agents = "{" + ",".join(AGENTS) + "}"
+    async with connect(database.owner_url) as connection:
+        # Checking these row by row would take most of the time, and no plan here depends on them.
+        for table, key in await connection.fetch(
+            "SELECT conrelid::regclass::text, conname FROM pg_constraint WHERE contype = 'f'"
+        ):
+            await connection.execute(f"ALTER TABLE {table} DROP CONSTRAINT {key}")
+        await connection.execute(
+            SEED.format(
+                organization=organization.organization_id, agents=agents, busy=BUSY_CHANNEL, quiet=QUIET_CHANNEL
+            )
+        )
+        await connection.execute(
+            "ANALYZE assignment.conversations, ingest.contacts, ingest.messages, directory.members"
+        )
+    return database, organization.organization_id
+
+
+async def scanned_by(db, caller, read, *arguments):
+    """The large tables that a read scanned."""
+    async with db.snapshot(caller) as tx:
+        # A parallel worker's scans would be counted in its own transaction, but the leader starts each one too.
+        before = dict(await tx.fetch(SCANS, LARGE_TABLES))
+        await read(tx, caller, *arguments)
+        after = dict(await tx.fetch(SCANS, LARGE_TABLES))
+    return [table for table in LARGE_TABLES if after[table] > before[table]]
+
+
+async def count(tx, caller):
+    assert (await sql.conversation_counts(tx, organization_id=caller.organization_id, user_id=caller.id))["mine"]
+
+
+async def read_two_pages(tx, caller, filters):
+    request = pb.ListConversationsRequest(**filters)
+    rows, token = await page_of_conversations(tx, request, caller)
+    shown = await describe(tx, caller, [row["id"] for row in rows])
+    assert shown or caller.role == "agent", filters
+    if token:
+        request.page_token = token
+        assert (await page_of_conversations(tx, request, caller))[0]
+
+
+@pytest.mark.parametrize(("role", "mode"), [("agent", "own_and_unassigned"), ("agent", "own"), ("manager", "own")])
+async def test_the_inbox_scans_no_large_table(large, role, mode):
+    database, organization_id = large
+    await database.fetch("UPDATE directory.settings SET visibility_mode = $1", mode)
+    await database.fetch("UPDATE directory.members SET role = $1 WHERE user_id = $2", role, AGENTS[0])
+    caller = Caller.user(organization_id, AGENTS[0], role)
+
+    async with Database.open(database.urls["assignment"], name="test") as db:
+        scans = {str(filters): await scanned_by(db, caller, read_two_pages, filters) for filters in LISTS}
+        scans["counts"] = await scanned_by(db, caller, count)
+
+    assert {read: tables for read, tables in scans.items() if tables} == {}
+
+
+async def test_a_scan_would_be_noticed(large):
+    async def read_every_body(tx, caller):
+        await tx.execute("SELECT max(body) FROM ingest.published_messages")
+
+    database, organization_id = large
+    async with Database.open(database.urls["assignment"], name="test") as db:
+        assert "messages" in await scanned_by(db, Caller.system([organization_id]), read_every_body)
