@@ -1,6 +1,5 @@
 """Finding conversations by contact name, phone and message text."""
 
-from balcao_ingest.indexing import indexed_words
 from tests.support.steps import at, do, held_by
 
 
@@ -63,10 +62,9 @@ async def test_hidden_matches_leave_no_trace_in_an_agents_pages(desk):
     assert [[c["id"] for c in page["conversations"]] for page in before] == [[mine], [mine], []]
 
 
-async def test_a_message_with_more_words_than_the_index_takes_is_still_stored(desk):
+async def test_a_message_with_too_many_words_is_stored_and_found_by_4000_of_them(desk):
     text = " ".join(chr(code) for code in [*range(0x4E00, 0x9FA0), *range(0x20000, 0x22000)])
-    assert len(indexed_words(text)) < len(text)
 
     key = await desk.customer_writes(text)
 
-    assert await found(desk.admin, text[0]) == [key]
+    assert [await found(desk.admin, word) for word in text.split()[3999:4001]] == [[key], []]
