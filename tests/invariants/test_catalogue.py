@@ -95,9 +95,9 @@ async def test_every_row_belongs_to_an_organization(names):
     assert await names("SELECT name FROM tables WHERE tenant_column IS NULL") == SHARED_TABLES
 
 
-async def test_every_table_of_tenant_data_has_row_security_and_a_policy(names):
-    assert await names("SELECT name FROM tables WHERE NOT relrowsecurity") == SHARED_TABLES
-    assert await names("SELECT name FROM tables WHERE oid NOT IN (SELECT polrelid FROM pg_policy)") == SHARED_TABLES
+async def test_every_table_has_row_security_and_a_policy(names):
+    assert await names("SELECT name FROM tables WHERE NOT relrowsecurity") == set()
+    assert await names("SELECT name FROM tables WHERE oid NOT IN (SELECT polrelid FROM pg_policy)") == set()
 
 
 async def test_row_security_is_not_forced_on_the_owner(names):

@@ -109,6 +109,16 @@ BEGIN ATOMIC
     SELECT count(*) FROM pruned;
 END;
 
+-- These hold no tenant's data. Their policies keep a careless grant from opening them.
+ALTER TABLE core.event_subjects ENABLE ROW LEVEL SECURITY;
+CREATE POLICY services_read ON core.event_subjects FOR SELECT USING (true);
+ALTER TABLE core.subscriptions ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON core.subscriptions USING (false);
+ALTER TABLE core.migrations ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON core.migrations USING (false);
+ALTER TABLE core.deployment ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON core.deployment USING (false);
+
 ALTER TABLE core.event_log ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers_read ON core.event_log FOR SELECT
     USING (core.among(organization_id, (SELECT directory.scope('system'))));

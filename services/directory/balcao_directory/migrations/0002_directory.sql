@@ -76,6 +76,8 @@ CREATE TABLE directory.login_attempts (
     lapses_at timestamptz NOT NULL
 );
 CREATE INDEX ON directory.login_attempts (lapses_at);
+ALTER TABLE directory.login_attempts ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON directory.login_attempts USING (false);
 
 CREATE TABLE directory.api_tokens (
     organization_id uuid NOT NULL REFERENCES directory.organizations,
