@@ -112,6 +112,13 @@ async def resources_for(desk, template, key):
             return {"id": (await received(desk))["id"]}
         case ["files", _]:
             return {"token": link_to(desk, (await received(desk))["media"]["id"]).rpartition("/")[2]}
+        case ["pipelines" | "leads" as kind, *_]:
+            pipeline = await desk.admin.post("/pipelines", name="Vendas", stages=[{"name": "Novo"}, {"name": "Pago"}])
+            where = {"pipeline_id": pipeline["id"], "stage_id": pipeline["stages"][0]["id"]}
+            if kind == "pipelines":
+                return where | {"id": pipeline["id"]}
+            lead = await desk.admin.post("/leads", title="Bolo", **where)
+            return where | {"id": lead["id"], "lead_ids": lead["id"]}
         case ["notices", *_]:
             await desk.number.disconnect()
             return {"id": (await eventually(lambda: desk.admin.all("/notices", "notices")))[0]["id"]}

@@ -38,6 +38,7 @@ DEFINERS = {
     "routing.organizations_with_alarm_due",
     # Names, settings and numbers, drawn from rows that the caller may not read.
     "assignment.attendant_loads",
+    "assignment.imported_leads",
     "assignment.queue_positions",
     "directory.actor_names",
     "directory.attendant_logins",
@@ -48,10 +49,14 @@ DEFINERS = {
     # Candidates from an index that Postgres will not use under row-level security.
     "assignment.tagged_conversations",
     "ingest.conversations_mentioning",
+    "assignment.tagged_leads",
     "ingest.matching_contacts",
     # Writes that no role may make directly.
+    "assignment.assign_leads",
     "assignment.change_hands",
     "assignment.open_conversation",
+    "assignment.record_lead_change",
+    "assignment.record_new_leads",
     "core.deliver_events",
     "core.prune_events",
     "directory.guard_member",

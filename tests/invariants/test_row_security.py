@@ -91,6 +91,8 @@ class Shop:
             traces[holder] = [key, question, answer, *(message["id"] for message in await member.messages(key))]
             await desk.wait_for_status(sent["messages"][0], "delivered")
         await manager.post(f"/conversations/{conversations['queue']}/release")
+        pipeline = await manager.post("/pipelines", name="Vendas", stages=[{"name": "Novo"}])
+        await manager.post("/leads", title="Bolo", pipeline_id=pipeline["id"], owner_user_id=ana.id)
         await bruno.go_online()
         await desk.token("agent")
         await desk.idle()

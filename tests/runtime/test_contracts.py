@@ -54,11 +54,14 @@ def test_every_number_in_a_request_states_its_maximum():
     numbers = [field for field in VALIDATED if field.type == FieldDescriptor.TYPE_INT32]
     assert numbers
     assert [field.full_name for field in numbers if rules_of(field).max <= rules_of(field).min] == []
+    decimals = [field for field in VALIDATED if field.type == FieldDescriptor.TYPE_DOUBLE]
+    assert [field.full_name for field in decimals if rules_of(field).max_decimal <= rules_of(field).min] == []
 
 
 def test_requests_hold_only_kinds_of_field_that_validation_understands():
     known = {
-        getattr(FieldDescriptor, f"TYPE_{kind}") for kind in ("STRING", "INT32", "BOOL", "BYTES", "ENUM", "MESSAGE")
+        getattr(FieldDescriptor, f"TYPE_{kind}")
+        for kind in ("STRING", "INT32", "DOUBLE", "BOOL", "BYTES", "ENUM", "MESSAGE")
     }
     maps = [field for field in VALIDATED if field.message_type and field.message_type.GetOptions().map_entry]
     assert [field.full_name for field in VALIDATED if field.type not in known or field in maps] == []

@@ -64,6 +64,9 @@ def _check(field: FieldDescriptor, rules: common_pb2.Rules, value: Any, path: st
         validate(value, f"{path}.")
     elif field.type == field.TYPE_INT32 and not rules.min <= value <= rules.max:
         raise invalid_field(path, f"must be between {rules.min} and {rules.max}")
+    # Written so that NaN, which gRPC can carry, fails too.
+    elif field.type == field.TYPE_DOUBLE and not rules.min <= value <= rules.max_decimal:
+        raise invalid_field(path, f"must be between {rules.min} and {rules.max_decimal}")
     return value
 
 

@@ -7,6 +7,12 @@ from balcao_assignment.acts import ActHandlers
 from balcao_assignment.audit.handlers import AuditHandlers
 from balcao_assignment.audit.recording import record_audit
 from balcao_assignment.following import follow_ingest
+from balcao_assignment.leads.bulk import LeadBulkHandlers
+from balcao_assignment.leads.edits import LeadEditHandlers
+from balcao_assignment.leads.following import follow_contacts, release_leads
+from balcao_assignment.leads.importing import LeadImportHandlers
+from balcao_assignment.leads.pipelines import PipelineHandlers
+from balcao_assignment.leads.views import LeadViewHandlers
 from balcao_assignment.marks import MarkHandlers
 from balcao_assignment.notices.handlers import NoticeHandlers
 from balcao_assignment.notices.raising import raise_notices
@@ -26,12 +32,19 @@ async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
             MarkHandlers(runtime.db),
             OpeningHandlers(runtime.db, runtime.tokens),
             NoticeHandlers(runtime.db),
+            PipelineHandlers(runtime.db),
+            LeadViewHandlers(runtime.db),
+            LeadEditHandlers(runtime.db),
+            LeadBulkHandlers(runtime.db),
+            LeadImportHandlers(runtime.db, runtime.tokens),
             AuditHandlers(runtime.db),
         ],
         workers=[
             runtime.consumer("conversations", follow_ingest),
             runtime.consumer("conversation_owners", release_stranded),
             runtime.consumer("notices", raise_notices),
+            runtime.consumer("lead_owners", release_leads),
+            runtime.consumer("lead_contacts", follow_contacts),
             runtime.consumer("audit", record_audit),
         ],
     )

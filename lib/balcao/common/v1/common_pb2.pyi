@@ -99,6 +99,7 @@ class Rules(_message.Message):
     MAX_FIELD_NUMBER: _builtins.int
     MAX_ITEMS_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    MAX_DECIMAL_FIELD_NUMBER: _builtins.int
     required: _builtins.bool
     """Must be given. A text must show something."""
     uuid: _builtins.bool
@@ -115,6 +116,8 @@ class Rules(_message.Message):
     """Most items of a list. 50 when not stated."""
     id: _builtins.bool
     """Short for `required` and `uuid` together."""
+    max_decimal: _builtins.float
+    """Takes the place of `max` for a double."""
     def __init__(
         self,
         *,
@@ -126,10 +129,11 @@ class Rules(_message.Message):
         max: _builtins.int = ...,
         max_items: _builtins.int = ...,
         id: _builtins.bool = ...,
+        max_decimal: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "max", b"max", "max_items", b"max_items", "max_length", b"max_length", "min", b"min", "min_length", b"min_length", "required", b"required", "uuid", b"uuid"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "max", b"max", "max_decimal", b"max_decimal", "max_items", b"max_items", "max_length", b"max_length", "min", b"min", "min_length", b"min_length", "required", b"required", "uuid", b"uuid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

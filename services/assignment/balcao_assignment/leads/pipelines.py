@@ -1,0 +1,118 @@
+"""Pipelines and their stages."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from balcao.assignment.v1 import leads_pb2 as pb
+from balcao.events.v1.events_pb2 import PipelineChanged
+from balcao_assignment.leads.rules import label
+from balcao_assignment.leads.stages import Stage, enterable, placed, stage_among
+from balcao_assignment.leads.store import LeadStore
+from balcao_assignment.queries import sql
+from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import from_row
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.db.queries import columns
+from balcao_runtime.errors import Conflict, no_such
+from balcao_runtime.events.log import append, event_of
+from balcao_runtime.ids import new_id
+from balcao_runtime.paging import Page, id_key
+
+
+class PipelineHandlers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def CreatePipeline(self, request: pb.CreatePipelineRequest, caller: Caller) -> pb.CreatePipelineResponse:
+        pipeline_id = new_id()
+        stages: list[Stage] = []
+        for index, new in enumerate(request.stages):
+            field = f"stages[{index}].name"
+            stage = Stage(new_id(), pipeline_id, label(new.name, field), requires_human=new.requires_human)
+            stages = placed(stages, stage, None, field)
+        async with self._db.transaction(caller) as tx:
+            name = label(request.name, "name")
+            await sql.pipeline_add(tx, organization_id=caller.organization_id, id=pipeline_id, name=name)
+            await _save_stages(tx, caller, stages, "created")
+            return pb.CreatePipelineResponse(pipeline=await _describe(tx, caller, pipeline_id))
+
+    async def ListPipelines(self, request: pb.ListPipelinesRequest, caller: Caller) -> pb.ListPipelinesResponse:
+        page = Page(request, id=id_key)
+        async with self._db.transaction(caller) as tx:
+            found = await sql.pipeline_page(tx, organization_id=caller.organization_id, id=None, **page.arguments)
+        rows, token = page.cut(found)
+        return pb.ListPipelinesResponse(pipelines=map(_pipeline_of, rows), next_page_token=token)
+
+    async def GetPipeline(self, request: pb.GetPipelineRequest, caller: Caller) -> pb.GetPipelineResponse:
+        async with self._db.transaction(caller) as tx:
+            return pb.GetPipelineResponse(pipeline=await _describe(tx, caller, request.id))
+
+    async def UpdatePipeline(self, request: pb.UpdatePipelineRequest, caller: Caller) -> pb.UpdatePipelineResponse:
+        async with self._db.transaction(caller) as tx:
+            if request.HasField("name") and await sql.pipeline_rename(
+                tx, organization_id=caller.organization_id, id=request.id, name=label(request.name, "name")
+            ):
+                await _announce(tx, caller, request.id, "changed")
+            return pb.UpdatePipelineResponse(pipeline=await _describe(tx, caller, request.id))
+
+    async def AddStage(self, request: pb.AddStageRequest, caller: Caller) -> pb.AddStageResponse:
+        stage = Stage(new_id(), request.id, label(request.name, "name"), requires_human=request.requires_human)
+        async with self._db.transaction(caller) as tx:
+            store = LeadStore(tx, caller.organization_id)
+            await store.guard(alone=True)
+            await _save_stages(tx, caller, placed(await store.stages(request.id), stage, request.position), "changed")
+            return pb.AddStageResponse(pipeline=await _describe(tx, caller, request.id))
+
+    async def UpdateStage(self, request: pb.UpdateStageRequest, caller: Caller) -> pb.UpdateStageResponse:
+        changes = {name: getattr(request, name) for name in ("is_archived", "requires_human") if request.HasField(name)}
+        if request.HasField("name"):
+            changes["name"] = label(request.name, "name")
+        async with self._db.transaction(caller) as tx:
+            store = LeadStore(tx, caller.organization_id)
+            await store.guard(alone=True)
+            before = await store.stages(request.id)
+            if not (stage := stage_among(before, request.stage_id)):
+                raise no_such("stage")
+            after = placed(before, replace(stage, **changes), request.position)
+            if request.is_archived:
+                await _empty(store, stage, after, request.move_leads_to_stage_id)
+            if after != before:
+                await _save_stages(tx, caller, after, "changed")
+            return pb.UpdateStageResponse(pipeline=await _describe(tx, caller, request.id))
+
+
+async def _empty(store: LeadStore, stage: Stage, stages: Sequence[Stage], target_id: str) -> None:
+    """The funnel leaves archived stages out, so an open lead that stayed in one would be forgotten."""
+    leads = await store.lock(open_in=stage.id)
+    if target_id:
+        target = enterable(stage_among(stages, target_id), "move_leads_to_stage_id")
+        await store.save([(lead, lead.moved_to(target)) for lead in leads])
+    elif leads:
+        raise Conflict(
+            "This stage has open leads. Say where they go with move_leads_to_stage_id.",
+            code="stage_not_empty",
+            details={"open_leads": str(len(leads))},
+        )
+
+
+async def _save_stages(tx: Transaction, caller: Caller, stages: Sequence[Stage], what: str) -> None:
+    pipeline_id = stages[0].pipeline_id
+    values = columns(stages, "id", "name", "is_archived", "requires_human")
+    await sql.stages_save(tx, organization_id=caller.organization_id, pipeline_id=pipeline_id, **values)
+    await _announce(tx, caller, pipeline_id, what)
+
+
+async def _announce(tx: Transaction, caller: Caller, pipeline_id: str, what: str) -> None:
+    await append(tx, [event_of(caller.organization_id, f"pipeline.{what}", PipelineChanged(pipeline_id=pipeline_id))])
+
+
+async def _describe(tx: Transaction, caller: Caller, pipeline_id: str) -> pb.Pipeline:
+    rows = await sql.pipeline_page(tx, organization_id=caller.organization_id, id=pipeline_id, after_id=None, limit=1)
+    if not rows:
+        raise no_such("pipeline")
+    return _pipeline_of(rows[0])
+
+
+def _pipeline_of(row: Any) -> pb.Pipeline:
+    return from_row(pb.Pipeline, row, stages=[from_row(pb.Stage, stage) for stage in row["stages"] or ()])

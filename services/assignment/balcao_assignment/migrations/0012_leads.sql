@@ -1,0 +1,248 @@
+-- Lock order for leads: the organization's leads lock, a pipeline's import lock, attendants, then leads by id.
+
+CREATE TABLE assignment.pipelines (
+    organization_id uuid NOT NULL REFERENCES directory.organizations,
+    id              uuid NOT NULL,
+    name            text NOT NULL,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (organization_id, id)
+);
+
+CREATE TABLE assignment.stages (
+    organization_id uuid NOT NULL,
+    id              uuid NOT NULL,
+    pipeline_id     uuid NOT NULL,
+    name            text NOT NULL,
+    position        integer NOT NULL CHECK (position > 0),
+    is_archived     boolean NOT NULL DEFAULT false,
+    requires_human  boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (organization_id, id),
+    UNIQUE (organization_id, pipeline_id, id),
+    FOREIGN KEY (organization_id, pipeline_id) REFERENCES assignment.pipelines
+);
+
+CREATE TABLE assignment.leads (
+    organization_id uuid NOT NULL,
+    id              uuid NOT NULL,
+    title           text NOT NULL,
+    pipeline_id     uuid NOT NULL,
+    stage_id        uuid NOT NULL,
+    contact_id      uuid,
+    owner_user_id   uuid,
+    status          text NOT NULL DEFAULT 'open' CHECK (status IN ('open', 'won', 'lost')),
+    -- NaN sorts above every number.
+    value           numeric(14, 2) CHECK (value >= 0 AND value < 'NaN'),
+    tags            text[] NOT NULL DEFAULT '{}',
+    import_key      text,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    updated_at      timestamptz NOT NULL DEFAULT now(),
+    closed_at       timestamptz,
+    PRIMARY KEY (organization_id, id),
+    FOREIGN KEY (organization_id, pipeline_id, stage_id) REFERENCES assignment.stages (organization_id, pipeline_id, id),
+    FOREIGN KEY (organization_id, contact_id) REFERENCES ingest.contacts,
+    FOREIGN KEY (organization_id, owner_user_id) REFERENCES directory.members,
+    CONSTRAINT closed_when_won_or_lost CHECK ((closed_at IS NULL) = (status = 'open'))
+);
+CREATE INDEX leads_by_pipeline ON assignment.leads (organization_id, pipeline_id, id);
+CREATE INDEX leads_by_stage ON assignment.leads (organization_id, stage_id, id);
+CREATE INDEX leads_by_status ON assignment.leads (organization_id, status, id);
+CREATE INDEX leads_by_owner ON assignment.leads (organization_id, owner_user_id, id);
+CREATE INDEX leads_by_contact ON assignment.leads (organization_id, contact_id, id) WHERE contact_id IS NOT NULL;
+CREATE INDEX leads_by_tag ON assignment.leads USING gin (core.terms(organization_id, '{}', tags));
+CREATE UNIQUE INDEX leads_imported_once ON assignment.leads (organization_id, import_key) WHERE import_key IS NOT NULL;
+
+-- Ids and closed words only, so that anonymizing a contact has nothing to erase here.
+CREATE TABLE assignment.lead_events (
+    organization_id uuid NOT NULL,
+    lead_id         uuid NOT NULL,
+    id              bigint GENERATED ALWAYS AS IDENTITY,
+    kind            text NOT NULL CHECK (kind IN ('created', 'changed', 'moved', 'assigned', 'won', 'lost', 'reopened')),
+    from_user_id    uuid,
+    to_user_id      uuid,
+    from_stage_id   uuid,
+    to_stage_id     uuid,
+    fields          text[] CHECK (fields <@ '{title,value,contact_id,tags}'),
+    actor_kind      text NOT NULL DEFAULT coalesce(core.caller_kind(), 'system'),
+    changed_by      uuid DEFAULT core.caller_user_id(),
+    created_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (organization_id, lead_id, id),
+    FOREIGN KEY (organization_id, lead_id) REFERENCES assignment.leads
+);
+
+-- Whoever writes leads shares this lock. Whoever changes the stages or contacts that they point at holds it alone.
+CREATE FUNCTION assignment.lock_leads(p_organization_ids uuid[], p_alone boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM CASE WHEN p_alone THEN pg_advisory_xact_lock(key) ELSE pg_advisory_xact_lock_shared(key) END
+    FROM (SELECT DISTINCT id, core.lock_key('leads', id) AS key FROM unnest(p_organization_ids) AS id ORDER BY id) ordered;
+END $$;
+
+-- Whom the caller may make a lead's owner: any attendant for a manager, and for an agent only themselves.
+CREATE FUNCTION assignment.possible_owners() RETURNS uuid[]
+LANGUAGE sql STABLE
+RETURN ARRAY(
+    SELECT user_id FROM directory.colleagues()
+    WHERE is_attendant
+      AND (user_id = core.caller_user_id() OR core.among(organization_id, (SELECT directory.scope('manager'))))
+);
+
+-- History is written by triggers, so that no change goes without it and no entry comes without a change.
+
+CREATE FUNCTION assignment.record_new_leads() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO assignment.lead_events (organization_id, lead_id, kind, to_user_id, to_stage_id)
+    SELECT n.organization_id, n.id, e.kind, e.to_user_id, e.to_stage_id
+    FROM new_leads n, LATERAL (
+        VALUES (1, true, 'created', NULL::uuid, n.stage_id),
+               (2, n.status <> 'open', n.status, NULL, NULL),
+               (3, n.owner_user_id IS NOT NULL, 'assigned', n.owner_user_id, NULL)
+    ) AS e (step, happened, kind, to_user_id, to_stage_id)
+    WHERE e.happened ORDER BY n.id, e.step;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER record_new AFTER INSERT ON assignment.leads
+REFERENCING NEW TABLE AS new_leads FOR EACH STATEMENT EXECUTE FUNCTION assignment.record_new_leads();
+
+CREATE FUNCTION assignment.record_lead_change() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    edited CONSTANT text[] := array_remove(ARRAY[
+        CASE WHEN NEW.title <> OLD.title THEN 'title' END,
+        CASE WHEN NEW.value IS DISTINCT FROM OLD.value THEN 'value' END,
+        CASE WHEN NEW.contact_id IS DISTINCT FROM OLD.contact_id THEN 'contact_id' END,
+        CASE WHEN NEW.tags <> OLD.tags THEN 'tags' END
+    ], NULL);
+BEGIN
+    IF edited <> '{}' THEN
+        INSERT INTO assignment.lead_events (organization_id, lead_id, kind, fields)
+        VALUES (NEW.organization_id, NEW.id, 'changed', edited);
+    END IF;
+    IF NEW.stage_id <> OLD.stage_id THEN
+        INSERT INTO assignment.lead_events (organization_id, lead_id, kind, from_stage_id, to_stage_id)
+        VALUES (NEW.organization_id, NEW.id, 'moved', OLD.stage_id, NEW.stage_id);
+    END IF;
+    IF NEW.status <> OLD.status THEN
+        INSERT INTO assignment.lead_events (organization_id, lead_id, kind)
+        VALUES (NEW.organization_id, NEW.id, CASE NEW.status WHEN 'open' THEN 'reopened' ELSE NEW.status END);
+    END IF;
+    IF NEW.owner_user_id IS DISTINCT FROM OLD.owner_user_id THEN
+        INSERT INTO assignment.lead_events (organization_id, lead_id, kind, from_user_id, to_user_id)
+        VALUES (NEW.organization_id, NEW.id, 'assigned', OLD.owner_user_id, NEW.owner_user_id);
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER record_change AFTER UPDATE ON assignment.leads
+FOR EACH ROW EXECUTE FUNCTION assignment.record_lead_change();
+
+-- Makes every change of a lead's owner. It is a definer because Postgres refuses an UPDATE whose new row the caller
+-- cannot see, so it checks organization, role and sight itself. Returns how many leads it changed.
+CREATE FUNCTION assignment.assign_leads(p_organization_id uuid, p_ids uuid[], p_to uuid) RETURNS integer
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    me      CONSTANT uuid := core.caller_user_id();
+    sight   CONSTANT text := directory.sight();
+    changed integer;
+BEGIN
+    IF p_organization_id <> ALL (directory.scope('agent')) THEN
+        RAISE insufficient_privilege;
+    END IF;
+    IF p_to IS NOT NULL THEN
+        PERFORM assignment.lock_attendants(ARRAY[p_to]);
+        IF p_to <> ALL (assignment.possible_owners()) THEN
+            RAISE insufficient_privilege;
+        END IF;
+    END IF;
+    UPDATE assignment.leads SET owner_user_id = p_to, updated_at = now()
+    WHERE organization_id = p_organization_id AND id = ANY (p_ids) AND owner_user_id IS DISTINCT FROM p_to
+      AND directory.in_sight(sight, me, owner_user_id);
+    GET DIAGNOSTICS changed = ROW_COUNT;
+    RETURN changed;
+END $$;
+
+-- Definer, because Postgres will not use a GIN index under row-level security.
+CREATE FUNCTION assignment.tagged_leads(p_organization_id uuid, p_tag text) RETURNS SETOF uuid
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    me    CONSTANT uuid := core.caller_user_id();
+    sight CONSTANT text := directory.sight();
+BEGIN
+    IF p_tag IS NOT NULL AND p_organization_id = ANY (directory.scope('viewer')) THEN
+        RETURN QUERY
+        SELECT id FROM assignment.leads
+        WHERE core.terms(organization_id, '{}', tags) @@ core.terms_query(p_organization_id, '{}', p_tag)
+          AND directory.in_sight(sight, me, owner_user_id);
+    END IF;
+END $$;
+
+-- Which of these keys were imported before. Definer, because an import must not repeat a lead that is hidden by now.
+CREATE FUNCTION assignment.imported_leads(p_organization_id uuid, p_keys text[])
+RETURNS TABLE (import_key text, lead_id uuid)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    me    CONSTANT uuid := core.caller_user_id();
+    sight CONSTANT text := directory.sight();
+BEGIN
+    IF p_organization_id = ANY (directory.scope('agent')) THEN
+        RETURN QUERY
+        SELECT l.import_key, CASE WHEN directory.in_sight(sight, me, l.owner_user_id) THEN l.id END
+        FROM assignment.leads l WHERE l.organization_id = p_organization_id AND l.import_key = ANY (p_keys);
+    END IF;
+END $$;
+
+ALTER TABLE assignment.pipelines ENABLE ROW LEVEL SECURITY;
+CREATE POLICY members_read ON assignment.pipelines FOR SELECT
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))));
+CREATE POLICY managers_write ON assignment.pipelines
+    USING (core.among(organization_id, (SELECT directory.scope('manager'))));
+
+ALTER TABLE assignment.stages ENABLE ROW LEVEL SECURITY;
+CREATE POLICY members_read ON assignment.stages FOR SELECT
+    USING (core.among(organization_id, (SELECT directory.scope('viewer'))));
+CREATE POLICY managers_write ON assignment.stages
+    USING (core.among(organization_id, (SELECT directory.scope('manager'))));
+
+ALTER TABLE assignment.leads ENABLE ROW LEVEL SECURITY;
+CREATE POLICY in_sight ON assignment.leads FOR SELECT
+    USING (
+        core.among(organization_id, (SELECT directory.scope('viewer')))
+        AND directory.in_sight((SELECT directory.sight()), (SELECT core.caller_user_id()), owner_user_id)
+    );
+CREATE POLICY attendants_write ON assignment.leads FOR UPDATE
+    USING (
+        core.among(organization_id, (SELECT directory.scope('agent')))
+        AND directory.in_sight((SELECT directory.sight()), (SELECT core.caller_user_id()), owner_user_id)
+    );
+CREATE POLICY attendants_create ON assignment.leads FOR INSERT
+    WITH CHECK (
+        core.among(organization_id, (SELECT directory.scope('agent')))
+        AND (owner_user_id IS NULL OR core.among(owner_user_id, (SELECT assignment.possible_owners())))
+    );
+
+ALTER TABLE assignment.lead_events ENABLE ROW LEVEL SECURITY;
+CREATE POLICY with_its_lead ON assignment.lead_events FOR SELECT
+    USING ((
+        -- Not EXISTS, which the planner may turn into a hash of every lead in sight.
+        SELECT true FROM assignment.leads l
+        WHERE l.organization_id = lead_events.organization_id AND l.id = lead_events.lead_id
+    ));
+
+GRANT SELECT, INSERT, UPDATE (name) ON assignment.pipelines TO role_assignment;
+GRANT SELECT, INSERT, UPDATE (name, position, is_archived, requires_human) ON assignment.stages TO role_assignment;
+GRANT SELECT, INSERT,
+      UPDATE (title, pipeline_id, stage_id, contact_id, status, value, tags, import_key, updated_at, closed_at)
+    ON assignment.leads TO role_assignment;
+GRANT SELECT ON assignment.lead_events TO role_assignment;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION
+    assignment.lock_leads, assignment.possible_owners, assignment.assign_leads, assignment.tagged_leads,
+    assignment.imported_leads
+    TO role_assignment;
+
+INSERT INTO core.event_subjects VALUES ('pipeline', 'assignment'), ('lead', 'assignment');
+INSERT INTO core.subscriptions VALUES
+    ('member.removed', 'assignment.lead_owners'), ('member.role_changed', 'assignment.lead_owners'),
+    ('contact.merged', 'assignment.lead_contacts'), ('contact.anonymized', 'assignment.lead_contacts');
