@@ -82,7 +82,7 @@ async def send(desk, verb, template, body, method, request):
     path += "?" + "&".join(f"{key}={in_url(value)}" for key, value in rest.items())
     if method.server_streaming:
         return await fetch(desk, f"/api/v1{path}", desk.admin, verb=verb)
-    return await desk.admin.request(verb, path, data=b"file" if body else None)
+    return await desk.admin.request(verb, path, data=b"title\nBolo" if body else None)
 
 
 async def resources_for(desk, template, key):

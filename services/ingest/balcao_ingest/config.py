@@ -31,6 +31,8 @@ class IngestSettings(ServiceSettings, MediaSettings):
     opt_out_words: Words = Field(default=["STOP", "PARAR", "SAIR"])
     # Where a phone that is typed without its country code is taken to be.
     phone_region: Annotated[str, AfterValidator(_known_region)] = "BR"
+    max_import_bytes: Count = 5 << 20
+    max_import_rows: Count = 5000
     idempotency_seconds: Seconds = _DAY
     webhook_retention_seconds: Seconds = 7 * _DAY
     receipt_retention_seconds: Seconds = 30 * _DAY

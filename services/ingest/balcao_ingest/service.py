@@ -10,6 +10,7 @@ from balcao_ingest.channel_handlers import ChannelHandlers
 from balcao_ingest.config import IngestSettings
 from balcao_ingest.contacts.erasure import erase_webhooks
 from balcao_ingest.contacts.handlers import ContactHandlers
+from balcao_ingest.imports.handlers import ImportHandlers
 from balcao_ingest.inbound.intake import Intake
 from balcao_ingest.inbound.moves import move_messages
 from balcao_ingest.inbound.stored import StoredWebhookHandlers
@@ -49,6 +50,7 @@ async def assemble(runtime: Runtime[IngestSettings]) -> AsyncIterator[Parts]:
                 ThreadHandlers(db),
                 ReplyHandlers(runtime, submission, templates),
                 MediaHandlers(db, media),
+                ImportHandlers(runtime),
             ],
             workers=[
                 Sender(outbox, http, settings, runtime.listener.signal("outbox")).run,

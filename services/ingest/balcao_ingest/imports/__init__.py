@@ -1,0 +1,1 @@
+"""Leads from a spreadsheet. Ingest reads the file and makes the contacts; assignment writes the leads."""
