@@ -28,7 +28,8 @@ class LeadEditHandlers:
             stage = await _destination(store, request.pipeline_id, request.stage_id)
             if owner := request.owner_user_id:
                 check_owner(caller, owner, await store.attendants(holding=[owner]))
-            lead = Lead(id=new_id(), **values | {"stage_id": stage.id} | await _contact(store, request.contact_id))
+            values["stage_id"] = stage.id
+            lead = Lead(id=new_id(), **values | await _contact(store, request.contact_id))
             await store.add([lead])
             return pb.CreateLeadResponse(lead=await _as_left(tx, caller, lead.id))
 
