@@ -17,7 +17,8 @@ async def tables_holding(desk, *traces):
     """Every table of every service, read as the owner."""
     found = set()
     for (table,) in await desk.mesh.database.fetch(TABLES):
-        if any(trace in repr([dict(row) for row in await desk.rows(table)]) for trace in traces):
+        content = repr([dict(row) for row in await desk.rows(table)])
+        if any(trace in content for trace in traces):
             found.add(table)
     return found
 

@@ -47,7 +47,7 @@ MATRIX = [
     ("admin", "UPDATE directory.admin_settings SET timezone = 'UTC' RETURNING 1"),
     ("admin", "SELECT FROM directory.billing"),
     ("admin", "UPDATE directory.billing SET plan_name = 'Pro' RETURNING 1"),
-    ("admin", f"SELECT FROM directory.api_tokens WHERE id IS DISTINCT FROM core.caller_id()"),
+    ("admin", "SELECT FROM directory.api_tokens WHERE id IS DISTINCT FROM core.caller_id()"),
     ("admin", "UPDATE directory.api_tokens SET revoked_at = now() WHERE role = 'viewer' RETURNING 1"),
     ("admin", "SELECT FROM ingest.channels"),
     ("admin", "UPDATE ingest.channels SET name = 'Outro' RETURNING 1"),
@@ -56,7 +56,7 @@ MATRIX = [
     ("admin", "UPDATE directory.members SET role = 'manager' WHERE role = 'viewer' RETURNING 1"),
     ("manager", "SELECT FROM assignment.audit_log"),
     (None, "DELETE FROM assignment.audit_log RETURNING 1"),
-    ("manager", "SELECT FROM metrics.conversations WHERE owner_user_id IS DISTINCT FROM core.caller_user_id()"),
+    ("manager", "SELECT FROM metrics.conversations"),
     (None, "UPDATE metrics.conversations SET first_reply_at = NULL RETURNING 1"),
 ]
 

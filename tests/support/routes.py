@@ -1,0 +1,114 @@
+"""Requests for every route, built from the descriptors so that a new one is covered at once."""
+
+import re
+from urllib.parse import quote
+
+import pytest
+from google.api import annotations_pb2
+
+from balcao_runtime.contracts import all_methods, enum_numbers, public_name
+from balcao_runtime.ids import new_id
+from balcao_runtime.rpc.validation import rules_of
+from tests.media.files import fetch, link_to, received
+from tests.support.desk import PASSWORD
+from tests.support.waiting import eventually
+
+RULES = {method: method.GetOptions().Extensions[annotations_pb2.http] for _, method in all_methods()}
+ROUTES = [
+    pytest.param(verb.upper(), getattr(one, verb).removeprefix("/api/v1"), one.body, method, id=method.name)
+    for method, rule in RULES.items()
+    for one in (rule, *rule.additional_bindings)
+    if (verb := one.WhichOneof("pattern"))
+]
+# The gateway fills these from the raw body and the headers.
+RAW = {"balcao.common.v1.FileChunk", "balcao.common.v1.ByteRange"}
+
+
+def is_raw(field):
+    return field.message_type is not None and field.message_type.full_name in RAW
+
+
+def plausible(field, known):
+    """A value that passes, so that the odd one beside it gets as far as the handler."""
+    if field.name in known:
+        value = known[field.name]
+    elif field.enum_type:
+        value = next(iter(enum_numbers(field.enum_type)))
+    elif field.message_type:
+        value = None if field.message_type.file.package == "google.protobuf" else request_for(field.message_type, known)
+    elif field.type == field.TYPE_STRING:
+        rules = rules_of(field)
+        value = new_id() if rules.id else "plausible" if rules.required else None
+    else:
+        value = True if field.type == field.TYPE_BOOL else 1
+    return [value] if field.is_repeated and value is not None else value
+
+
+def request_for(message, known):
+    values = {public_name(field): plausible(field, known) for field in message.fields if not is_raw(field)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def in_url(value):
+    return quote(str(value), safe="", errors="surrogatepass")
+
+
+async def send(desk, verb, template, body, method, request, client):
+    rest = dict(request)
+    path = re.sub(r"{(\w+)}", lambda name: in_url(rest.pop(name[1])), template)
+    if body and not method.client_streaming:
+        return await client.request(verb, path, rest if body == "*" else rest[body])
+    path += "?" + "&".join(f"{key}={in_url(value)}" for key, value in rest.items())
+    if method.server_streaming:
+        return await fetch(desk, f"/api/v1{path}", client if client.token else None, verb=verb)
+    return await client.request(verb, path, data=b"title\nBolo" if body else None)
+
+
+async def resources_for(desk, template, key, member):
+    """The fields that point the route at something real."""
+    match template.split("/")[1:]:
+        case ["conversations"]:
+            return {"channel_id": desk.channel["id"], "phone": desk.new_phone()}
+        case ["conversations", _, "messages"]:
+            return {"template": None}
+        case ["team", _, *_]:
+            return {"user_id": (await desk.member()).id}
+        case ["tokens", _]:
+            return {"id": (await desk.token("agent")).id}
+        case ["channels", *_]:
+            return {"id": desk.channel["id"]}
+        case ["contacts", *_]:
+            await desk.customer_writes()
+            one, other = await desk.rows("ingest.contacts")
+            return {"id": one["id"], "from_contact_id": other["id"], "phone": desk.new_phone()}
+        case ["webhooks", *_]:
+            return {"id": (await desk.rows("ingest.webhooks"))[0]["id"]}
+        case ["messages", _, "resend"]:
+            message = await desk.reply(key, by=member)
+            await desk.number.send_receipt(message["external_id"], -1)
+            return {"id": (await desk.wait_for_status(message, "failed"))["id"]}
+        case ["messages", *_]:
+            return {"id": (await received(desk))["id"]}
+        case ["files", _]:
+            return {"token": link_to(desk, (await received(desk))["media"]["id"]).rpartition("/")[2]}
+        case ["pipelines" | "leads" as kind, *_]:
+            pipeline = await desk.admin.post("/pipelines", name="Vendas", stages=[{"name": "Novo"}, {"name": "Pago"}])
+            where = {"pipeline_id": pipeline["id"], "stage_id": pipeline["stages"][0]["id"]}
+            if kind == "pipelines":
+                return where | {"id": pipeline["id"]}
+            lead = await desk.admin.post("/leads", title="Bolo", **where)
+            return where | {"id": lead["id"], "lead_ids": lead["id"]}
+        case ["notices", _, _]:
+            await desk.admin.post(f"/conversations/{key}/transfer", to_user_id=member.id)
+            return {"id": (await eventually(lambda: member.all("/notices", "notices")))[0]["id"]}
+    return {}
+
+
+async def usual_request(desk, template, method, member):
+    """A request that the route takes from this member, about real resources of the desk."""
+    key, user = await desk.customer_writes(), member.id
+    known = {"id": key, "conversation_id": key, "user_id": user, "to_user_id": user, "body": "Olá"}
+    known |= {"email": "ana@example.com", "provider": "waha", "base_url": desk.simulator.url}
+    known |= {"current_password": "plausible" if member is desk.admin else PASSWORD}
+    known |= await resources_for(desk, template, key, member)
+    return request_for(method.input_type, known)
