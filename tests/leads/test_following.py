@@ -65,3 +65,16 @@ async def test_anonymizing_a_contact_takes_their_name_out_of_their_leads(desk, s
     lead = await sales.get(key)
     assert (lead["title"], lead["value"], (await sales.get(other))["title"]) == ("Lead", 80, "Bolo")
     assert "Maria" not in repr([lead, await desk.rows("assignment.leads"), await desk.rows("assignment.lead_events")])
+
+
+async def test_no_lead_can_be_given_to_a_contact_who_was_anonymized(desk, sales):
+    contact, merged, key = await sales.contact(), await sales.contact(), await sales.lead()
+    own = await sales.lead(contact_id=contact)
+    await desk.admin.post(f"/contacts/{contact}/merge", from_contact_id=merged)
+    await desk.admin.post(f"/contacts/{contact}/anonymize")
+    await desk.idle()
+    for gone in (contact, merged):
+        assert (await sales.try_lead(title="Bolo da Maria", contact_id=gone)).error == (422, "unknown_contact")
+        assert (await sales.edit(key, contact_id=gone)).error == (422, "unknown_contact")
+    # A form that sends every field back still saves.
+    assert (await sales.edit(own, contact_id=contact, status="lost")).status == 200

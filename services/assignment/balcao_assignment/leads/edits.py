@@ -41,7 +41,7 @@ class LeadEditHandlers:
             await store.guard()
             attendants = await store.attendants(holding=[owner]) if owner else set()
             before = await store.lock_one(request.id)
-            after = replace(before, **values | await _contact(store, request.contact_id))
+            after = replace(before, **values | await _contact(store, request.contact_id, before.contact_id))
             if owner and owner != before.owner_user_id:
                 check_owner(caller, owner, attendants)
             if (after.pipeline_id, after.stage_id) != (before.pipeline_id, before.stage_id):
@@ -81,8 +81,11 @@ def _cleared(request: pb.UpdateLeadRequest) -> dict[str, Any]:
     return {name: empty[name] for name in unset}
 
 
-async def _contact(store: LeadStore, contact_id: str) -> dict[str, Any]:
-    return {"contact_id": known_contact(await store.survivors([contact_id]), contact_id)} if contact_id else {}
+async def _contact(store: LeadStore, contact_id: str, current: str | None = None) -> dict[str, Any]:
+    """Nobody anonymized gets another lead, because nothing would erase its title."""
+    if not contact_id:
+        return {}
+    return {"contact_id": known_contact(await store.survivors([contact_id], living=contact_id != current), contact_id)}
 
 
 async def _destination(store: LeadStore, pipeline_id: str, stage_id: str) -> Stage:

@@ -46,7 +46,7 @@ class LeadImportHandlers:
                 # An archived stage may share its name with one in use, which then wins.
                 {name_key(stage.name): stage for stage in sorted(stages, key=lambda stage: not stage.is_archived)},
                 owners & await store.attendants(holding=owners) if writes else owners,
-                await store.survivors({row.contact_id for row in rows if is_id(row.contact_id)}),
+                await store.survivors({row.contact_id for row in rows if is_id(row.contact_id)}, living=True),
             )
             keys = [key for row in rows if (key := reader.key_of(row))]
             known = dict(await sql.leads_imported(tx, organization_id=member.organization_id, keys=keys))

@@ -29,9 +29,10 @@ class LeadStore:
             await sql.lead_owners_lock(self.tx, user_ids=list(holding))
         return set(await sql.lead_attendants(self.tx, organization_id=self.organization_id))
 
-    async def survivors(self, contact_ids: Collection[str]) -> dict[str, str]:
-        """For each contact that exists, itself or the one that it was merged into."""
-        return dict(await sql.lead_contact_survivors(self.tx, organization_id=self.organization_id, ids=contact_ids))
+    async def survivors(self, contact_ids: Collection[str], *, living: bool = False) -> dict[str, str]:
+        """For each contact, itself or the one that it was merged into. `living` leaves out the anonymized."""
+        which = {"organization_id": self.organization_id, "ids": contact_ids, "living": living}
+        return dict(await sql.lead_contact_survivors(self.tx, **which))
 
     async def stages(self, pipeline_id: str) -> list[Stage]:
         rows = await sql.stages_of_pipeline(self.tx, organization_id=self.organization_id, pipeline_id=pipeline_id)

@@ -12,7 +12,7 @@ SELECT ARRAY(SELECT user_id FROM directory.colleagues() WHERE is_attendant AND o
 
 -- name: lead_contact_survivors
 SELECT id, coalesce(merged_into, id) AS survivor_id FROM ingest.published_contacts
-WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[]);
+WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[]) AND (NOT :living::boolean OR anonymized_at IS NULL);
 
 -- name: leads_lock
 -- By one of their ids, owners or contacts, or the open ones of a stage.

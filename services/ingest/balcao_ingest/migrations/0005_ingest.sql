@@ -448,8 +448,9 @@ GRANT EXECUTE ON FUNCTION ingest.channel_summaries, ingest.matching_contacts, in
 -- Published to the other services.
 
 CREATE VIEW ingest.published_contacts WITH (security_invoker) AS
-SELECT organization_id, id, name, phone, is_blocked, force_human, merged_into FROM ingest.contacts;
-GRANT SELECT (organization_id, id, name, phone, is_blocked, force_human, merged_into) ON ingest.contacts TO role_assignment;
+SELECT organization_id, id, name, phone, is_blocked, force_human, merged_into, anonymized_at FROM ingest.contacts;
+GRANT SELECT (organization_id, id, name, phone, is_blocked, force_human, merged_into, anonymized_at) ON ingest.contacts
+    TO role_assignment;
 GRANT SELECT ON ingest.published_contacts TO role_assignment;
 
 CREATE VIEW ingest.published_messages WITH (security_invoker) AS
