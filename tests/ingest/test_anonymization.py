@@ -96,3 +96,26 @@ async def test_nothing_more_leaves_for_them_and_nothing_can_be_added(desk):
         ("POST", "/conversations", {"channel_id": desk.channel["id"], "contact_id": contact}),
     ]:
         assert (await desk.admin.request(verb, path, body)).error == (409, "contact_anonymized"), path
+
+
+async def test_what_the_provider_says_of_a_send_that_was_in_flight_leaves_no_trace(desk):
+    key = await desk.customer_writes(phone=PHONE)
+    desk.number.fail_next(Fault.HANG_AFTER_SENDING)
+    (message,) = (await desk.admin.post(f"/conversations/{key}/messages", body="sigilo"))["messages"]
+    await desk.number.wait_for_sent(1)
+    (sent,) = desk.number.sent
+    await desk.admin.post(f"/contacts/{(await desk.conversation(key))['contact_id']}/anonymize")
+    await desk.idle()
+
+    # One receipt beats the send's response, and one comes when all is done.
+    await desk.number.send_receipt(sent.id, 2)
+    desk.number.release()
+    await desk.wait_for_status(message, "sent")
+
+    async def forgotten():
+        assert await tables_holding(desk, *TRACES) == set()
+        return True
+
+    await eventually(forgotten)
+    await desk.number.send_receipt(sent.id, 3)
+    await forgotten()

@@ -65,7 +65,7 @@ BEGIN
     );
     UPDATE ingest.messages
     SET body = '', search_words = '{}', details = NULL, reactions = NULL, media_id = NULL, quoted_external_id = NULL, quote_handle = NULL,
-        reference = NULL, external_id = ingest.erased_id(coalesce(external_id, id::text)), deleted_at = coalesce(deleted_at, now())
+        reference = NULL, external_id = ingest.erased_id(external_id), deleted_at = coalesce(deleted_at, now())
     WHERE organization_id = p_organization_id AND contact_id = ANY (family);
     -- A file that was also sent to someone else is the business's own, and stays.
     UPDATE ingest.media f SET expires_at = now(), filename = NULL, source = NULL

@@ -6,7 +6,13 @@ SELECT family, pg_notify('balcao_ingest', 'erasures') FROM erased;
 SELECT ingest.organizations_with_erasures();
 
 -- name: erasure_take^
-SELECT * FROM ingest.erasures WHERE organization_id = :organization_id ORDER BY contact_id LIMIT 1 FOR UPDATE SKIP LOCKED;
+-- It waits for the contact's sends in flight: until they have their ids, webhooks about them are still stored.
+SELECT * FROM ingest.erasures e
+WHERE organization_id = :organization_id AND NOT EXISTS (
+    SELECT FROM ingest.outbox o
+    WHERE (o.organization_id, o.contact_id) = (e.organization_id, e.contact_id) AND o.handed_over_at IS NOT NULL
+)
+ORDER BY contact_id LIMIT 1 FOR UPDATE SKIP LOCKED;
 
 -- name: erasure_step$
 -- Empties the next webhooks that name the contact. Returns the last one that it read, or null at the end.

@@ -31,7 +31,8 @@ WITH before AS (
         ack          = greatest(m.ack, b.ack),
         delivered_at = coalesce(m.delivered_at, b.delivered_at),
         read_at      = coalesce(m.read_at, b.read_at),
-        external_id  = coalesce(m.external_id, b.external_id)
+        -- Deleted before it had an id: its contact was anonymized while the send was in flight.
+        external_id  = coalesce(m.external_id, CASE WHEN m.deleted_at IS NULL THEN b.external_id ELSE ingest.erased_id(b.external_id) END)
     FROM before b
     WHERE (m.organization_id, m.id) = (b.organization_id, b.id)
       AND (m.status = ANY (b.replaced_statuses) OR b.ack > coalesce(m.ack, -2) OR m.external_id IS NULL)
