@@ -17,7 +17,7 @@ run: $(RUN_READY) postgres ## Start everything, with demo data
 	exec $(BIN)/balcao up --demo $(ARGS)
 
 test: $(DEV_READY) postgres ## Run the tests
-	$(WITH_VENV) $(BIN)/pytest $(ARGS)
+	$(WITH_VENV) $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 check: $(DEV_READY) ## Check style, types, imports and contracts
 	$(BIN)/ruff check

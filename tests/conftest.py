@@ -1,4 +1,4 @@
-"""One real Postgres and one mesh serve the whole suite. Each test gets an organization of its own."""
+"""One real Postgres and one mesh serve each test process. Each test gets an organization of its own."""
 
 import secrets
 

@@ -31,7 +31,11 @@ ACCESS = {name: Access(method) for name, (_, method) in METHODS.items()}
 # Written out, so that opening an RPC to anyone takes a change here too.
 OPEN = {"CreateSession", "CreateCallerToken", "DownloadLinkedMedia"}
 # Internal RPCs whose own handler refuses an empty request.
-EMPTY_REQUEST_GETS = {"AnswerHandshake": StatusCode.NOT_FOUND, "OpenConversation": StatusCode.UNAUTHENTICATED}
+EMPTY_REQUEST_GETS = {
+    "ImportLeads": StatusCode.UNAUTHENTICATED,
+    "AnswerHandshake": StatusCode.NOT_FOUND,
+    "OpenConversation": StatusCode.UNAUTHENTICATED,
+}
 DIRECTORY = "balcao.directory.v1.DirectoryService"
 ASSIGNMENT = "balcao.assignment.v1.AssignmentService"
 

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from balcao_runtime.ids import new_id
 from tests.support.postgres import connect
 from tests.support.waiting import eventually
 
@@ -21,7 +20,7 @@ async def test_a_bad_signature_gets_401_and_stores_nothing(desk, secret):
     assert await desk.rows("ingest.webhooks") == []
 
 
-@pytest.mark.parametrize("channel", [new_id(), "not-an-id", "%00"])
+@pytest.mark.parametrize("channel", ["01a2ad83-d2fc-78cd-937a-5fb663d00cca", "not-an-id", "%00"])
 async def test_an_unknown_channel_gets_404(desk, channel):
     desk.number.webhook_url = f"{desk.mesh.url}/webhooks/{channel}"
     assert error_code(await desk.number.post(b"{}")) == (404, "not_found")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from balcao.events.v1.events_pb2 import Event, MemberChanged
+from balcao.events.v1.events_pb2 import Event, MemberChanged, RoleChanged
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.listener import Listener
 from balcao_runtime.db.pool import Database
@@ -26,7 +26,7 @@ NEVER = 3600
 
 
 def events(*labels, organization_id=ORGANIZATION):
-    return [Event(organization_id=organization_id, member_added=MemberChanged(user_id=label)) for label in labels]
+    return [Event(organization_id=organization_id, member_added=RoleChanged(user_id=label)) for label in labels]
 
 
 async def record(tx, batch):

@@ -1,7 +1,7 @@
 """Members."""
 
 from balcao.directory.v1 import directory_pb2 as pb
-from balcao.events.v1.events_pb2 import Event, MemberChanged
+from balcao.events.v1.events_pb2 import Event, RoleChanged
 from balcao_directory import passwords
 from balcao_directory.names import fold_email, is_email
 from balcao_directory.queries import sql
@@ -27,7 +27,9 @@ async def add_member(
         raise Conflict("A member with this e-mail already exists.", code="email_taken", details={"field": "email"})
     if password_hash:
         await sql.password_insert(tx, hash=password_hash, **who)
-    await append(tx, [Event(organization_id=organization_id, member_added=MemberChanged(user_id=row["user_id"]))])
+    await append(
+        tx, [Event(organization_id=organization_id, member_added=RoleChanged(user_id=row["user_id"], role=row["role"]))]
+    )
     return from_row(pb.Member, row)
 
 

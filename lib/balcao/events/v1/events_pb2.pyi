@@ -94,7 +94,7 @@ class Event(_message.Message):
     @_builtins.property
     def organization_created(self) -> Global___OrganizationChanged: ...
     @_builtins.property
-    def member_added(self) -> Global___MemberChanged: ...
+    def member_added(self) -> Global___RoleChanged: ...
     @_builtins.property
     def member_password_changed(self) -> Global___MemberChanged: ...
     @_builtins.property
@@ -251,7 +251,7 @@ class Event(_message.Message):
         organization_id: _builtins.str = ...,
         origin: Global___Origin | None = ...,
         organization_created: Global___OrganizationChanged | None = ...,
-        member_added: Global___MemberChanged | None = ...,
+        member_added: Global___RoleChanged | None = ...,
         member_password_changed: Global___MemberChanged | None = ...,
         settings_changed: Global___SettingsChanged | None = ...,
         member_role_changed: Global___RoleChanged | None = ...,
@@ -395,7 +395,7 @@ Global___MemberChanged: _TypeAlias = MemberChanged  # noqa: Y015
 
 @_typing.final
 class RoleChanged(_message.Message):
-    """A member's role was edited."""
+    """A member got a role. A new member has no previous one."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
