@@ -70,3 +70,16 @@ async def test_using_a_connection_that_was_lost_is_transient_and_the_pool_replac
         assert is_transient(lost.value)
         async with db.lookup() as connection:
             assert await connection.fetchval("SELECT 1") == 1
+
+
+async def test_waiting_too_long_for_a_lock_is_transient_and_a_slow_statement_is_not(database):
+    async with (
+        Database.open(database.urls["ingest"], name="test", timeout_seconds=2) as db,
+        database.transaction("ingest") as holder,
+        db.lookup() as connection,
+    ):
+        await holder.execute("SELECT pg_advisory_xact_lock(1)")
+        for statement, transient in [("SELECT pg_advisory_xact_lock(1)", True), ("SELECT pg_sleep(5)", False)]:
+            with pytest.raises(asyncpg.PostgresError) as raised:
+                await connection.execute(statement)
+            assert is_transient(raised.value) == transient

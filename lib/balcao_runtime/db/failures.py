@@ -6,8 +6,9 @@ import asyncpg
 
 from balcao_runtime.errors import Unavailable
 
-# SQLSTATE classes: connection, rolled back (deadlock), out of resources, shutdown, system error, read-only standby.
-_TRANSIENT_STATES = ("08", "40", "53", "57P", "58", "25006", "25P03")
+# SQLSTATE classes: connection, rolled back (deadlock), out of resources, lock timeout,
+# shutdown, system error, read-only standby.
+_TRANSIENT_STATES = ("08", "40", "53", "55P03", "57P", "58", "25006", "25P03")
 # The driver has one class for a lost connection and for misuse, such as a missing argument.
 _CONNECTION_LOST = re.compile(r"is closed|is closing|released back")
 

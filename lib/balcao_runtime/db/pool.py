@@ -80,6 +80,8 @@ class Database:
             server_settings={
                 "application_name": f"balcao-{name}",
                 "statement_timeout": str(int(timeout_seconds * 1000)),
+                # Sooner, so that waiting on somebody else counts as an outage and is not blamed on the input.
+                "lock_timeout": str(int(timeout_seconds * 900)),
                 # A frozen process must not keep its locks.
                 "idle_in_transaction_session_timeout": "60s",
                 # The locking in this project counts on each statement getting a fresh snapshot.
