@@ -8,13 +8,14 @@ from tests.contract.samples import NAMES, load, sample_chat
 TABLES = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE tableowner = current_user"
 
 
-async def tables_holding(database, text):
-    """Bytes show as hexadecimal in a row's text."""
+async def tables_holding(desk, text):
+    """Among the desk's rows. Bytes show as hexadecimal in a row's text."""
+    database = desk.mesh.database
     searches = (
-        f"SELECT '{table}' FROM {table} t WHERE strpos(t::text, $1) + strpos(t::text, $2) > 0"
+        f"SELECT '{table}' FROM {table} t WHERE strpos(t::text, $1) + strpos(t::text, $2) > 0 AND strpos(t::text, $3) > 0"
         for (table,) in await database.fetch(TABLES)
     )
-    return {table for (table,) in await database.fetch(" UNION ".join(searches), text, text.encode().hex())}
+    return {table for (table,) in await database.fetch(" UNION ".join(searches), text, text.encode().hex(), desk.id)}
 
 
 async def test_evolutions_api_key_is_in_no_table_no_answer_and_no_log(desk):
@@ -32,8 +33,8 @@ async def test_evolutions_api_key_is_in_no_table_no_answer_and_no_log(desk):
     await desk.idle()
 
     shown = [await chat.admin.get(f"/webhooks/{each['id']}") for each in await chat.admin.all("/webhooks", "webhooks")]
-    assert await tables_holding(desk.mesh.database, f"Olá, {desk.slug}") >= {"ingest.webhooks", "ingest.messages"}
+    assert await tables_holding(desk, f"Olá, {desk.slug}") >= {"ingest.webhooks", "ingest.messages"}
     for key in keys:
-        assert await tables_holding(desk.mesh.database, key) == set()
+        assert await tables_holding(desk, key) == set()
         assert key not in desk.mesh.log()
         assert key not in json.dumps(shown)

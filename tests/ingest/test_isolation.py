@@ -1,17 +1,13 @@
 """One message's or one channel's trouble stops nobody else's sends."""
 
 from balcao_simulator import Fault
-from tests.support.steps import holding
+from tests.support.steps import sender_paused
 from tests.support.waiting import eventually
 
 
 async def send(desk, key, body):
     (message,) = (await desk.admin.post(f"/conversations/{key}/messages", body=body))["messages"]
     return message
-
-
-def sender_paused(desk):
-    return holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id)
 
 
 def errors(desk):

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.support.steps import holding, holding_conversation
+from tests.support.steps import holding, holding_conversation, sender_paused
 from tests.support.waiting import eventually
 
 
@@ -14,7 +14,7 @@ async def test_replies_before_and_after_a_merge_wait_in_one_line(desk):
     await desk.idle()
     async with holding_conversation(desk, key):
         await desk.admin.post(f"/contacts/{staying}/merge", from_contact_id=going)
-        async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id):
+        async with sender_paused(desk):
             await desk.admin.post(f"/conversations/{key}/messages", body="after")
             queued = await desk.rows("ingest.outbox")
     assert [row["contact_id"] for row in queued] == [staying]

@@ -75,3 +75,14 @@ async def holding(desk, statement, *arguments):
 
 def holding_conversation(desk, conversation_id):
     return holding(desk, "SELECT FROM assignment.conversations WHERE id = $1 FOR UPDATE", conversation_id)
+
+
+@contextlib.asynccontextmanager
+async def sender_paused(desk):
+    """Nothing leaves the desk's outbox during the block, because its channels have used up their pace."""
+    query = "UPDATE ingest.channels SET paced_until = now() + $2::text::interval WHERE organization_id = $1"
+    await desk.mesh.database.fetch(query, desk.id, "1 hour")
+    try:
+        yield
+    finally:
+        await desk.mesh.database.fetch(query, desk.id, "0")
