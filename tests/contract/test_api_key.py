@@ -12,7 +12,8 @@ async def tables_holding(desk, text):
     """Among the desk's rows. Bytes show as hexadecimal in a row's text."""
     database = desk.mesh.database
     searches = (
-        f"SELECT '{table}' FROM {table} t WHERE strpos(t::text, $1) + strpos(t::text, $2) > 0 AND strpos(t::text, $3) > 0"
+        f"SELECT '{table}' FROM {table} t WHERE strpos(t::text, $1) + strpos(t::text, $2) > 0"
+        " AND strpos(t::text, $3) > 0"
         for (table,) in await database.fetch(TABLES)
     )
     return {table for (table,) in await database.fetch(" UNION ".join(searches), text, text.encode().hex(), desk.id)}
