@@ -20,4 +20,5 @@ async def test_a_token_at_role_agent_cannot_write_in_a_persons_conversation(desk
 
 async def test_an_ai_token_cannot_send_outside_a_turn(desk):
     token, key = await desk.token("manager", kind="ai"), await desk.customer_writes()
+    await desk.admin.post(f"/conversations/{key}/claim")
     assert (await token.request("POST", f"/conversations/{key}/messages", {"body": "Oi"})).error == (403, "forbidden")

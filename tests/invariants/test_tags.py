@@ -15,8 +15,13 @@ async def new_contact(desk):
     return (await desk.admin.post("/contacts", phone=desk.new_phone()))["id"]
 
 
+async def new_lead(desk):
+    pipeline = await desk.admin.post("/pipelines", name="Vendas", stages=[{"name": "Novo"}])
+    return (await desk.admin.post("/leads", title="Bolo", pipeline_id=pipeline["id"]))["id"]
+
+
 # By the name of the collection.
-MAKERS = {"conversations": new_conversation, "contacts": new_contact}
+MAKERS = {"conversations": new_conversation, "contacts": new_contact, "leads": new_lead}
 each_kind = pytest.mark.parametrize("kind", MAKERS)
 
 
