@@ -94,3 +94,8 @@ def invalid_field(field: str, problem: str, *, code: str | None = None) -> Inval
 def no_such(resource: str) -> NotFound:
     """The one answer for both missing and hidden, so that the two cannot be told apart."""
     return NotFound(f"There is no such {resource}.")
+
+
+def role_too_low() -> Forbidden:
+    """Postgres's refusal of a caller whose token passed, because their role changed after it was signed."""
+    return Forbidden("Your role does not allow this.")

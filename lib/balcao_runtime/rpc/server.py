@@ -26,7 +26,7 @@ from opentelemetry.trace import SpanKind
 from balcao_runtime import tracing
 from balcao_runtime.callers import ANONYMOUS, Caller, CallerTokens, request_id
 from balcao_runtime.db.failures import is_transient
-from balcao_runtime.errors import BalcaoError, Forbidden, StartupError, Unavailable
+from balcao_runtime.errors import BalcaoError, StartupError, Unavailable, role_too_low
 from balcao_runtime.ids import new_id
 from balcao_runtime.logs import describe
 from balcao_runtime.rpc import MAX_MESSAGE_BYTES
@@ -158,6 +158,6 @@ def _as_public(error: Exception) -> BalcaoError:
     if isinstance(error, asyncpg.InsufficientPrivilegeError):
         # The second layer spoke: the role changed after the caller token was signed.
         log.warning("refused_by_database", extra={"error": describe(error)})
-        return Forbidden("Your role does not allow this.")
+        return role_too_low()
     log.error("unexpected_error", exc_info=error)
     return BalcaoError("Something went wrong on our side. The request id identifies it in the logs.")

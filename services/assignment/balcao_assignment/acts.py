@@ -10,7 +10,7 @@ from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row, word_of
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.db.queries import columns
-from balcao_runtime.errors import BalcaoError, Conflict, Forbidden, invalid_field, no_such
+from balcao_runtime.errors import BalcaoError, Conflict, invalid_field, no_such, role_too_low
 from balcao_runtime.events.log import append
 
 MAX_BULK = 50
@@ -141,4 +141,4 @@ async def _refusal(tx: Transaction, result: Any) -> BalcaoError:
         case "not_found":
             return no_such("conversation")
         case _:
-            return Forbidden("Your role does not allow this.")
+            return role_too_low()

@@ -10,7 +10,7 @@ from balcao_directory.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Database
-from balcao_runtime.errors import Forbidden, invalid_field
+from balcao_runtime.errors import invalid_field, role_too_low
 from balcao_runtime.events.log import append
 from balcao_runtime.text import shows_anything
 
@@ -79,5 +79,5 @@ def _billing_changes(request: pb.UpdateBillingRequest) -> dict[str, str | None]:
 def _allowed(row: Any) -> Any:
     """Every organization has the row, so if Postgres hides it the caller was demoted after their token was signed."""
     if row is None:
-        raise Forbidden("Your role does not allow this.")
+        raise role_too_low()
     return row

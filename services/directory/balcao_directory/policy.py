@@ -9,7 +9,7 @@ from balcao_directory.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Database
-from balcao_runtime.errors import Forbidden
+from balcao_runtime.errors import role_too_low
 from balcao_runtime.events.log import append
 from balcao_runtime.tags import normal_tag
 
@@ -46,6 +46,6 @@ class SettingsHandlers:
 
 def _settings_of(row: Any) -> pb.Settings:
     if row is None:
-        raise Forbidden("Your role does not allow this.")
+        raise role_too_low()
     routing = {name.removeprefix("routing_"): value for name, value in row.items() if name.startswith("routing_")}
     return from_row(pb.Settings, row, routing=from_row(pb.RoutingSettings, routing))

@@ -8,7 +8,7 @@ from balcao_assignment.leads.rules import Lead, happened
 from balcao_assignment.leads.stages import Stage
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
-from balcao_runtime.errors import Forbidden, no_such
+from balcao_runtime.errors import no_such, role_too_low
 from balcao_runtime.events.log import append
 
 _FIELDS = [field.name for field in fields(Lead)]
@@ -93,4 +93,4 @@ def _records(leads: Iterable[Lead]) -> list[dict[str, object]]:
 def _expect(wanted: int, written: int) -> None:
     # The caller's role or sight changed after the leads were locked.
     if written != wanted:
-        raise Forbidden("Your role does not allow this.")
+        raise role_too_low()
