@@ -35,6 +35,7 @@ EMPTY_REQUEST_GETS = {
     "ImportLeads": StatusCode.UNAUTHENTICATED,
     "AnswerHandshake": StatusCode.NOT_FOUND,
     "OpenConversation": StatusCode.UNAUTHENTICATED,
+    "RecordHandoff": StatusCode.UNAUTHENTICATED,
 }
 DIRECTORY = "balcao.directory.v1.DirectoryService"
 ASSIGNMENT = "balcao.assignment.v1.AssignmentService"

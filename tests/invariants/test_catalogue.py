@@ -39,6 +39,7 @@ DEFINERS = {
     # Names, settings and numbers, drawn from rows that the caller may not read.
     "assignment.attendant_loads",
     "assignment.imported_leads",
+    "assignment.queue_departures",
     "assignment.queue_positions",
     "directory.actor_names",
     "directory.attendant_logins",
@@ -54,6 +55,8 @@ DEFINERS = {
     # Writes that no role may make directly.
     "assignment.assign_leads",
     "assignment.change_hands",
+    "assignment.follow_move",
+    "assignment.hand_off",
     "assignment.open_conversation",
     "assignment.record_lead_change",
     "assignment.record_new_leads",

@@ -47,6 +47,7 @@ READ_FROM = {
     "ingest.outbox": "system",
     "ingest.webhooks": "admin",
     "metrics.conversations": "agent",
+    "routing.decisions": "system",
 }
 
 READABLE = """
@@ -138,6 +139,7 @@ async def shops(shared_mesh):
             "ingest.erasures": """
                 SELECT organization_id, id, '{nobody}' FROM ingest.contacts WHERE organization_id = ANY ($1)
             """,
+            "routing.decisions": "SELECT id, 'ffffffff-ffff-ffff-ffff-ffffffffffff', '[]', '[]' FROM unnest($1::uuid[]) id",
             "routing.alarms": "SELECT id, now() + '1 day' FROM unnest($1::uuid[]) id",
         }
         async with shared_mesh.stopped("ingest"):

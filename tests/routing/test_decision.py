@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from balcao_routing.decision import Attendant, Policy, Waiting, decide, why_ineligible
+from balcao_routing.decision import Waiting, decide, next_chance
+from balcao_routing.eligibility import Attendant, Policy, why_ineligible
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -59,7 +60,7 @@ ORDERS = {
 def test_who_gets_the_next_four(mode, a, b, expected):
     decision = decide([Waiting(key) for key in "1234"], [attendant("b", **b), attendant("a", **a)], policy(mode), NOW)
 
-    assert decision.picks == list(zip("1234", expected, strict=False))
+    assert [pick[:2] for pick in decision.picks] == list(zip("1234", expected, strict=False))
 
 
 @pytest.mark.parametrize(
@@ -74,9 +75,11 @@ def test_who_gets_the_next_four(mode, a, b, expected):
 def test_whoever_released_is_skipped_without_holding_up_the_queue(released, picks, retry_at):
     queue = [Waiting("1", {user_id: ago(seconds) for user_id, seconds in released.items()}), Waiting("2")]
 
-    decision = decide(queue, [attendant("a"), attendant("b")], policy(), NOW)
+    team = [attendant("a"), attendant("b")]
+    decision = decide(queue, team, policy(), NOW)
 
-    assert (decision.picks, decision.retry_at) == (picks, retry_at)
+    assert [pick[:2] for pick in decision.picks] == picks
+    assert next_chance(decision.left, team, policy(), NOW) == retry_at
 
 
 STATES = st.fixed_dictionaries(
@@ -98,7 +101,8 @@ def test_nobody_waits_while_someone_could_take_them_and_nobody_is_overfilled(sta
         {key: s["capacity"] - s["live"] for key, s in states.items() if s["available"] and not s["heartbeat"]}
     )
 
-    picks = dict(decide(queue, [attendant(key, **state) for key, state in states.items()], policy(mode), NOW).picks)
+    decision = decide(queue, [attendant(key, **state) for key, state in states.items()], policy(mode), NOW)
+    picks = dict(pick[:2] for pick in decision.picks)
 
     for waiting in queue:
         could = {key for key in +room if waiting.releases.get(key) != ago(1)}

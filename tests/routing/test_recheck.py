@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from balcao.assignment.v1.assignment_pb2 import Pick, RouteConversationsRequest, RouteConversationsResponse
+from balcao.assignment.v1.dispatch_pb2 import Pick, RouteConversationsRequest, RouteConversationsResponse
 from balcao_runtime.ids import new_id
 from balcao_runtime.rpc.client import Peers
 from tests.support.steps import (

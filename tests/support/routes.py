@@ -71,6 +71,8 @@ async def resources_for(desk, template, key, member):
             return {"channel_id": desk.channel["id"], "phone": desk.new_phone()}
         case ["conversations", _, "messages"]:
             return {"template": None}
+        case ["attendants", _, _]:
+            return {"schedule": {"timezone": "UTC", "windows": [{"dow": 1, "start": "09:00", "end": "18:00"}]}}
         case ["team", _, *_]:
             return {"user_id": (await desk.member()).id}
         case ["tokens", _]:

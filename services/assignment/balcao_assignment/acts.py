@@ -1,4 +1,4 @@
-"""What people and routing do to a conversation. `assignment.change_hands` decides; this reports."""
+"""What people do to a conversation. `assignment.change_hands` decides; this reports."""
 
 from typing import Any, TypedDict
 
@@ -9,7 +9,6 @@ from balcao_assignment.views import describe, describe_one
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row, word_of
 from balcao_runtime.db.pool import Database, Transaction
-from balcao_runtime.db.queries import columns
 from balcao_runtime.errors import BalcaoError, Conflict, invalid_field, no_such, role_too_low
 from balcao_runtime.events.log import append
 
@@ -59,7 +58,7 @@ class ActHandlers:
             for row in rows:
                 conversation_id, outcome, before = row
                 if outcome not in _OF_ONE_CONVERSATION:
-                    raise await _refusal(tx, row)
+                    raise await refusal(tx, row)
                 if outcome == "changed" and before != to:
                     events += facts.hands_changed(organization_id, conversation_id, reason, before=before, after=to)
             await append(tx, events)
@@ -80,22 +79,6 @@ class ActHandlers:
     ) -> pb.ArchiveConversationResponse:
         return pb.ArchiveConversationResponse(**await self._end(caller, request.id, "archived"))
 
-    async def RouteConversations(
-        self, request: pb.RouteConversationsRequest, caller: Caller
-    ) -> pb.RouteConversationsResponse:
-        picks = columns(request.picks, "organization_id", "conversation_id", "user_id")
-        events, stale = [], []
-        async with self._db.transaction(Caller.system(picks["organization_id"], service=caller.id)) as tx:
-            for organization_id, conversation_id, user_id, routed in await sql.conversations_route(tx, **picks):
-                if routed:
-                    events += facts.hands_changed(
-                        organization_id, conversation_id, "routing", before=None, after=user_id
-                    )
-                else:
-                    stale.append(organization_id)
-            await append(tx, events)
-        return pb.RouteConversationsResponse(stale_organization_ids=stale)
-
     async def _change_hands(
         self, caller: Caller, conversation_id: str, reason: str, to: str | None, expected: str | None = None
     ) -> _Acted:
@@ -105,7 +88,7 @@ class ActHandlers:
                 tx, organization_id=organization_id, id=conversation_id, reason=reason, to=to, expected=expected
             )
             if result["outcome"] not in ("changed", "unchanged"):
-                raise await _refusal(tx, result)
+                raise await refusal(tx, result)
             events = [facts.status_changed(organization_id, conversation_id, "reopened")] if result["reopened"] else []
             if result["outcome"] == "changed" and (before := result["owner_user_id"]) != to:
                 events += facts.hands_changed(organization_id, conversation_id, reason, before=before, after=to)
@@ -127,7 +110,7 @@ class ActHandlers:
         return {"conversation": conversation, "idempotent": not changed}
 
 
-async def _refusal(tx: Transaction, result: Any) -> BalcaoError:
+async def refusal(tx: Transaction, result: Any) -> BalcaoError:
     match result["outcome"]:
         case "taken" | "not_owner" as outcome:
             name = await sql.colleague_name(tx, user_id=result["owner_user_id"])

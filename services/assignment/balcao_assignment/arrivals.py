@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from balcao.events.v1.events_pb2 import Event
 from balcao_assignment import facts
@@ -16,6 +16,15 @@ from balcao_runtime.events.log import fact_of
 from balcao_runtime.ids import new_id
 
 
+class _Message(NamedTuple):
+    id: str
+    sent_at: datetime
+    # Empty for the customer's.
+    sent_via: str
+    # The conversation that ingest stored it under.
+    proposal: str
+
+
 @dataclass
 class _Activity:
     """A batch's messages in one conversation."""
@@ -24,23 +33,27 @@ class _Activity:
     contact_id: str
     channel_id: str
     conversation_id: str
-    last_message_at: datetime
     is_blocked: bool
     # Written in a conversation through the API. For the others, ingest could only propose one.
     is_reply: bool
-    last_inbound_at: datetime | None = None
-    inbound_ids: list[str] = field(default_factory=list)
-    # The messages, by the conversation that ingest stored them under.
-    proposals: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    messages: list[_Message] = field(default_factory=list)
 
     @property
     def thread(self) -> Thread:
         return self.organization_id, self.contact_id, self.channel_id
 
     @property
+    def has_inbound(self) -> bool:
+        return any(not message.sent_via for message in self.messages)
+
+    @property
+    def last_message_at(self) -> datetime:
+        return max(message.sent_at for message in self.messages)
+
+    @property
     def first_status(self) -> str:
         """Nobody is waiting until the customer writes."""
-        return "open" if self.inbound_ids else "resolved"
+        return "open" if self.has_inbound else "resolved"
 
 
 async def apply_messages(
@@ -60,21 +73,29 @@ async def apply_messages(
             homeless.append(activity)
         else:
             activity.conversation_id = row["id"]
-            if activity.inbound_ids and not row["is_live"]:
+            if activity.has_inbound and not row["is_live"]:
                 resolved.append(row)
 
     await _follow_merges(tx, late_replies)
     happened = await _open(tx, homeless) + await _reopen(tx, resolved)
-    await sql.conversations_touch(
-        tx,
-        **columns(activities, "organization_id", "conversation_id", "last_inbound_at", "last_message_at"),
-        inbound_ids=[" ".join(activity.inbound_ids) for activity in activities],
-    )
-    return happened + [
+    await _touch(tx, activities)
+    return happened + [event for activity in activities for event in _superseded(activity)]
+
+
+async def _touch(tx: Transaction, activities: Sequence[_Activity]) -> None:
+    rows = [(a.organization_id, a.conversation_id, m.id, m.sent_at, m.sent_via) for a in activities for m in a.messages]
+    names = ("organization_ids", "ids", "message_ids", "sent_ats", "sent_vias")
+    await sql.conversations_touch(tx, **dict(zip(names, zip(*rows, strict=True), strict=True)))
+
+
+def _superseded(activity: _Activity) -> list[Event]:
+    misplaced = defaultdict(list)
+    for message in activity.messages:
+        if message.proposal != activity.conversation_id:
+            misplaced[message.proposal].append(message.id)
+    return [
         facts.superseded(activity.organization_id, proposal, activity.conversation_id, message_ids)
-        for activity in activities
-        for proposal, message_ids in activity.proposals.items()
-        if proposal != activity.conversation_id
+        for proposal, message_ids in misplaced.items()
     ]
 
 
@@ -83,21 +104,16 @@ def _gather(events: Sequence[Event], contacts: Contacts) -> list[_Activity]:
     activities: dict[tuple[str, ...], _Activity] = {}
     for event in events:
         message = fact_of(event)
-        sent_at = message.sent_at.ToDatetime(UTC)
-        inbound = event.HasField("message_received")
-        is_reply = not inbound and message.sent_via != "phone"
+        is_reply = message.sent_via not in ("", "phone")
         contact = contacts[event.organization_id, message.contact_id]
         thread = (event.organization_id, contact.survivor_id, message.channel_id)
         activity = activities.setdefault(
             (event.organization_id, message.conversation_id) if is_reply else thread,
-            _Activity(*thread, message.conversation_id, sent_at, contact.is_blocked, is_reply),
+            _Activity(*thread, message.conversation_id, contact.is_blocked, is_reply),
         )
         activity.conversation_id = message.conversation_id
-        activity.proposals[message.conversation_id].append(message.message_id)
-        activity.last_message_at = max(activity.last_message_at, sent_at)
-        if inbound:
-            activity.last_inbound_at = max(activity.last_inbound_at or sent_at, sent_at)
-            activity.inbound_ids.append(message.message_id)
+        sent_at = message.sent_at.ToDatetime(UTC)
+        activity.messages.append(_Message(message.message_id, sent_at, message.sent_via, message.conversation_id))
     return list(activities.values())
 
 
@@ -126,7 +142,7 @@ async def _open(tx: Transaction, activities: Sequence[_Activity]) -> list[Event]
         if (activity.organization_id, activity.conversation_id) in used:
             activity.conversation_id = new_id()
         events.append(facts.status_changed(activity.organization_id, activity.conversation_id, "opened"))
-        if activity.inbound_ids:
+        if activity.has_inbound:
             events.append(facts.entered_queue(activity.organization_id, activity.conversation_id))
     keys = ("organization_id", "conversation_id", "contact_id", "channel_id")
     await sql.conversations_insert(tx, **columns(activities, *keys, "first_status", "is_blocked", "last_message_at"))

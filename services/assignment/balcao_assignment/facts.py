@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from balcao.events.v1.events_pb2 import ConversationChanged, Event, HandsChanged, MessagesMoved, NoticeChanged
 from balcao_runtime.events.log import event_of
 
-_TYPE_BY_REASON = {"claim": "claimed", "transfer": "transferred", "release": "released", "routing": "routed"}
+_TYPE_BY_REASON = {
+    "claim": "conversation.claimed",
+    "transfer": "conversation.transferred",
+    "release": "conversation.released",
+    "routing": "conversation.routed",
+    "handoff": "ai.handoff_triggered",
+}
 
 
 def status_changed(organization_id: str, conversation_id: str, what: str) -> Event:
@@ -20,7 +26,7 @@ def hands_changed(
     organization_id: str, conversation_id: str, reason: str, *, before: str | None, after: str | None
 ) -> list[Event]:
     fact = HandsChanged(conversation_id=conversation_id, from_user_id=before or "", to_user_id=after or "")
-    events = [event_of(organization_id, f"conversation.{_TYPE_BY_REASON[reason]}", fact)]
+    events = [event_of(organization_id, _TYPE_BY_REASON[reason], fact)]
     return events if after else [*events, entered_queue(organization_id, conversation_id)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from balcao_assignment.acts import ActHandlers
 from balcao_assignment.audit.handlers import AuditHandlers
 from balcao_assignment.audit.recording import record_audit
+from balcao_assignment.dispatch import DispatchHandlers
 from balcao_assignment.following import follow_ingest
 from balcao_assignment.leads.bulk import LeadBulkHandlers
 from balcao_assignment.leads.edits import LeadEditHandlers
@@ -29,6 +30,7 @@ async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
         handlers=[
             ViewHandlers(runtime.db),
             ActHandlers(runtime.db),
+            DispatchHandlers(runtime.db, runtime.tokens),
             MarkHandlers(runtime.db),
             OpeningHandlers(runtime.db, runtime.tokens),
             NoticeHandlers(runtime.db),

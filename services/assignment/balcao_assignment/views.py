@@ -55,6 +55,7 @@ async def page_of_conversations(
         filters |= {"words": search.words(request.q), "contact_words": search.query_words(request.q)}
         query, page = sql.search_page, Page(request, last_message_at=time_key, id=id_key)
     elif unowned and status not in _ENDED:
+        filters["queue_order"] = await sql.queue_order(tx)
         query, page = sql.queue_page, Page(request, queued_since=time_key, id=id_key)
     else:
         query, page = sql.conversation_page, Page(request, last_message_at=time_key, id=id_key)

@@ -4,7 +4,7 @@ from typing import Any
 
 from balcao.directory.v1 import directory_pb2 as pb
 from balcao.events.v1.events_pb2 import Event, OrganizationChanged, SettingsChanged
-from balcao_directory.names import fold_email, is_email, time_zones
+from balcao_directory.names import fold_email, is_email
 from balcao_directory.patches import changes_in
 from balcao_directory.queries import sql
 from balcao_runtime.callers import Caller
@@ -13,6 +13,7 @@ from balcao_runtime.db.pool import Database
 from balcao_runtime.errors import invalid_field, role_too_low
 from balcao_runtime.events.log import append
 from balcao_runtime.text import shows_anything
+from balcao_runtime.zones import zone_named
 
 
 class AdministrationHandlers:
@@ -60,8 +61,8 @@ def _settings_changes(request: pb.UpdateAdminSettingsRequest) -> dict[str, str]:
     changes = {name: text.strip() for name, text in given.items()}
     if "name" in changes and not shows_anything(changes["name"]):
         raise invalid_field("admin_settings.name", "must not be empty")
-    if "timezone" in changes and changes["timezone"] not in time_zones():
-        raise invalid_field("admin_settings.timezone", "must be an IANA time zone, such as America/Sao_Paulo")
+    if "timezone" in changes:
+        zone_named(changes["timezone"], "admin_settings.timezone")
     return changes
 
 

@@ -1,9 +1,7 @@
-"""Rules for e-mail addresses, slugs and time zones."""
+"""Rules for e-mail addresses and slugs."""
 
-import functools
 import re
 import unicodedata
-from importlib import resources
 
 _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)*")
 _MAX_SLUG = 40
@@ -22,9 +20,3 @@ def slug_of(name: str) -> str:
     """`Padaria São João` is `padaria-sao-joao`."""
     ascii_name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall(r"[a-z0-9]+", ascii_name))[:_MAX_SLUG].strip("-") or "desk"
-
-
-@functools.cache
-def time_zones() -> frozenset[str]:
-    """From the package and not the machine, so that every replica accepts the same names."""
-    return frozenset(resources.files("tzdata").joinpath("zones").read_text().split())

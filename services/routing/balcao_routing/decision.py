@@ -1,28 +1,11 @@
 """Who gets which conversation. No I/O, and the time is an argument."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
+from typing import NamedTuple
 
-
-@dataclass(frozen=True)
-class Policy:
-    mode: str
-    backoff: timedelta
-    # Zero turns the heartbeat test off.
-    heartbeat_timeout: timedelta
-
-
-@dataclass(frozen=True)
-class Attendant:
-    user_id: str
-    name: str
-    is_available: bool
-    last_heartbeat_at: datetime | None
-    capacity: int
-    live_conversations: int
-    # Grows with every assignment in the organization; 0 for someone never assigned.
-    last_assignment: int
+from balcao_routing.eligibility import Attendant, Policy, next_shift_at, why_ineligible, why_off_duty
 
 
 @dataclass(frozen=True)
@@ -30,30 +13,30 @@ class Waiting:
     conversation_id: str
     # When each person last released it.
     releases: Mapping[str, datetime] = field(default_factory=dict)
+    is_handoff: bool = False
+    is_blocked: bool = False
+    previous_user_id: str | None = None
+    # Whom its handoff asks for.
+    target_user_id: str | None = None
+
+
+class Pick(NamedTuple):
+    conversation_id: str
+    user_id: str
+    basis: str
+    # Who was passed over for having released it.
+    skipped: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Decision:
-    # Conversation and attendant, in queue order.
-    picks: list[tuple[str, str]]
-    # When a conversation that was passed over can go to whoever released it.
-    retry_at: datetime | None
+    picks: list[Pick]
+    # Those that routing serves and found nobody for.
+    left: list[Waiting]
 
 
-def is_offline(attendant: Attendant, policy: Policy, now: datetime) -> bool:
-    if not policy.heartbeat_timeout:
-        return False
-    return attendant.last_heartbeat_at is None or attendant.last_heartbeat_at <= now - policy.heartbeat_timeout
-
-
-def why_ineligible(attendant: Attendant, policy: Policy, now: datetime) -> str | None:
-    if not attendant.is_available:
-        return "unavailable"
-    if is_offline(attendant, policy, now):
-        return "offline"
-    if attendant.live_conversations >= attendant.capacity:
-        return "at_capacity"
-    return None
+def is_served(waiting: Waiting, policy: Policy) -> bool:
+    return not waiting.is_blocked and (policy.mode != "manual" or waiting.is_handoff)
 
 
 def skipped_until(waiting: Waiting, policy: Policy, now: datetime) -> dict[str, datetime]:
@@ -61,33 +44,47 @@ def skipped_until(waiting: Waiting, policy: Policy, now: datetime) -> dict[str, 
     return {user_id: at + policy.backoff for user_id, at in waiting.releases.items() if at + policy.backoff > now}
 
 
-def free_slots(attendants: Sequence[Attendant], policy: Policy, now: datetime) -> int:
-    return sum(a.capacity - a.live_conversations for a in attendants if not why_ineligible(a, policy, now))
-
-
 def decide(queue: Sequence[Waiting], attendants: Sequence[Attendant], policy: Policy, now: datetime) -> Decision:
-    """Serve the queue in order until nobody is eligible."""
+    """Serve the queue in order. Only a handoff whose target is eligible goes ahead of it."""
     free = {a.user_id: a for a in attendants if not why_ineligible(a, policy, now)}
     turn = max((a.last_assignment for a in attendants), default=0)
-    picks: list[tuple[str, str]] = []
-    retries = []
-    for waiting in queue:
-        if not free:
-            break
-        skipped = skipped_until(waiting, policy, now)
-        candidates = [a for a in free.values() if a.user_id not in skipped]
-        if not candidates:
-            retries += [skipped[user_id] for user_id in free]
+    served = [waiting for waiting in queue if is_served(waiting, policy)]
+    decision = Decision([], [])
+    for waiting in sorted(served, key=lambda waiting: waiting.target_user_id not in free):
+        pick = _pick(waiting, free, policy, now)
+        if pick is None:
+            decision.left.append(waiting)
             continue
-        chosen = min(candidates, key=lambda a: _rank(a, policy))
-        picks.append((waiting.conversation_id, chosen.user_id))
+        decision.picks.append(pick)
         turn += 1
-        free[chosen.user_id] = replace(chosen, live_conversations=chosen.live_conversations + 1, last_assignment=turn)
-        if why_ineligible(free[chosen.user_id], policy, now):
-            del free[chosen.user_id]
-    return Decision(picks, min(retries, default=None))
+        chosen = free.pop(pick.user_id)
+        if chosen.live_conversations + 1 < chosen.capacity:
+            free[pick.user_id] = replace(chosen, live_conversations=chosen.live_conversations + 1, last_assignment=turn)
+    return decision
 
 
-def _rank(attendant: Attendant, policy: Policy) -> tuple[float, int, str]:
-    share = attendant.live_conversations / attendant.capacity if policy.mode == "load" else 0
-    return share, attendant.last_assignment, attendant.user_id
+def _pick(waiting: Waiting, free: Mapping[str, Attendant], policy: Policy, now: datetime) -> Pick | None:
+    if waiting.target_user_id in free:
+        return Pick(waiting.conversation_id, str(waiting.target_user_id), "target")
+    skipped = sorted(skipped_until(waiting, policy, now))
+    candidates = {key: attendant for key, attendant in free.items() if key not in skipped} if skipped else free
+    if not candidates:
+        return None
+    if policy.sticky and waiting.previous_user_id in candidates:
+        return Pick(waiting.conversation_id, str(waiting.previous_user_id), "sticky", skipped)
+    by_load = policy.mode == "load"
+    chosen = min(
+        candidates.values(), key=lambda a: (by_load and a.live_conversations / a.capacity, a.last_assignment, a.user_id)
+    )
+    return Pick(waiting.conversation_id, chosen.user_id, "load" if by_load else "round_robin", skipped)
+
+
+def next_chance(
+    left: Collection[Waiting], attendants: Collection[Attendant], policy: Policy, now: datetime
+) -> datetime | None:
+    """When the mere passing of time could first give someone to those who are left."""
+    with_room = [a for a in attendants if a.live_conversations < a.capacity]
+    free = {a.user_id for a in with_room if not why_off_duty(a, policy, now)}
+    skips = [at for waiting in left for key, at in skipped_until(waiting, policy, now).items() if key in free]
+    starts = [at for a in with_room if a.is_available and (at := next_shift_at(a, now))]
+    return min(skips + starts, default=None)

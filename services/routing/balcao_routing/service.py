@@ -1,24 +1,31 @@
 """Wires the routing service together."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator
 
+from balcao_routing import records
 from balcao_routing.attendants import AttendantHandlers
+from balcao_routing.config import RoutingSettings
+from balcao_routing.handoff import HandoffHandlers
+from balcao_routing.queue import QueueHandlers
+from balcao_routing.shifts import renew_shifts
 from balcao_routing.worker import Router
 from balcao_runtime.service import Parts, Runtime, run_service
-from balcao_runtime.settings import HostPort, ServiceSettings, load
-
-
-class RoutingSettings(ServiceSettings):
-    assignment_address: HostPort
+from balcao_runtime.settings import load
 
 
 @contextlib.asynccontextmanager
 async def assemble(runtime: Runtime[RoutingSettings]) -> AsyncIterator[Parts]:
-    router = Router(runtime.db, runtime.peers)
+    router = Router(runtime)
     yield Parts(
-        handlers=[AttendantHandlers(runtime.db)],
-        workers=[runtime.consumer("queue", router.serve_queues), runtime.poller("alarms", router.ring_alarms)],
+        handlers=[AttendantHandlers(runtime.db), QueueHandlers(runtime), HandoffHandlers(runtime)],
+        workers=[
+            runtime.consumer("queue", router.serve_queues),
+            runtime.poller("alarms", router.ring_alarms),
+            runtime.pruner(functools.partial(records.prune, runtime.settings.decision_retention_seconds)),
+            runtime.pruner(renew_shifts),
+        ],
     )
 
 

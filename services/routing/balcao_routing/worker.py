@@ -1,53 +1,110 @@
 """Serves the queue. An event only says which organization to look at, so a replay is harmless."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from balcao.assignment.v1 import assignment_pb2
+from balcao.assignment.v1 import dispatch_pb2
 from balcao.events.v1.events_pb2 import Event, OrganizationChanged
-from balcao_routing.decision import Waiting, decide, free_slots, skipped_until
-from balcao_routing.desks import Desk, add_attendants, read_policies
+from balcao_routing import records
+from balcao_routing.config import RoutingSettings
+from balcao_routing.decision import next_chance
+from balcao_routing.desks import Desk, add_attendants, add_heads, read_policies
 from balcao_routing.queries import sql
+from balcao_routing.timeouts import sweep
 from balcao_runtime.callers import Caller
-from balcao_runtime.db.pool import Database, Transaction
-from balcao_runtime.events.log import append
-from balcao_runtime.rpc.client import Peers
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.events.log import append, type_of
+from balcao_runtime.service import Runtime
 
-# One pass's picks for one organization. A longer backlog takes more passes, with other organizations in between.
-_MAX_PICKS = 250
+# However many organizations share a pass, each gets this many picks.
+_LEAST_SHARE = 5
+
+
+@dataclass
+class _Pass:
+    """What one pass learned, by organization."""
+
+    # Routing found nobody for some of the queue.
+    stuck: set[str] = field(default_factory=set)
+    # There is more to do at once.
+    unfinished: set[str] = field(default_factory=set)
+    alarms: dict[str, datetime] = field(default_factory=dict)
+
+    def wake(self, organization_id: str, moment: datetime | None) -> None:
+        if moment:
+            self.alarms[organization_id] = min(moment, self.alarms.get(organization_id, moment))
 
 
 class Router:
-    def __init__(self, db: Database, peers: Peers) -> None:
-        self._db = db
-        self._peers = peers
+    def __init__(self, runtime: Runtime[RoutingSettings]) -> None:
+        self._db = runtime.db
+        self._peers = runtime.peers
+        self._batch_size = runtime.settings.routing_batch_size
 
     async def serve_queues(self, tx: Transaction, events: Sequence[Event]) -> None:
-        woken = {event.organization_id for event in events}
-        desks = {key: desk for key, desk in (await read_policies(tx)).items() if key in woken}
-        desks = {key: desk for key, desk in desks.items() if desk.policy.mode != "manual"}
-        if not desks:
-            return
-        await add_attendants(tx, desks)
+        causes = {(event.organization_id, type_of(event)) for event in events}
+        woken = {organization_id for organization_id, _ in causes}
+        desks = [desk for desk in await read_policies(tx) if desk.organization_id in woken]
+        with_queue = await sql.organizations_waiting(
+            tx,
+            organization_ids=[desk.organization_id for desk in desks],
+            only_handoffs=[desk.policy.mode == "manual" for desk in desks],
+        )
+        waiting = [desk for desk in desks if desk.organization_id in with_queue]
+        swept = [desk for desk in desks if _needs_sweep(desk, causes)]
+        await add_attendants(tx, waiting + [desk for desk in swept if desk.policy.release_when_offline])
 
-        picks = []
-        unfinished = set()
-        for organization_id, queue in (await _read_queues(tx, desks)).items():
-            desk = desks[organization_id]
-            decision = decide(queue, desk.attendants, desk.policy, desk.now)
-            picks += [
-                assignment_pb2.Pick(organization_id=organization_id, conversation_id=conversation_id, user_id=user_id)
-                for conversation_id, user_id in decision.picks[:_MAX_PICKS]
-            ]
-            if len(decision.picks) >= _MAX_PICKS:
-                unfinished.add(organization_id)
-            if decision.retry_at:
-                await sql.alarm_set(tx, organization_id=organization_id, due_at=decision.retry_at)
-        if picks:
-            request = assignment_pb2.RouteConversationsRequest(picks=picks)
-            response = await self._peers.call(request, assignment_pb2.RouteConversationsResponse)
-            unfinished.update(response.stale_organization_ids)
-        await _look_again(tx, sorted(unfinished))
+        share = max(_LEAST_SHARE, self._batch_size // max(1, len(waiting), len(swept)))
+        this = _Pass()
+        await self._assign(tx, waiting, share, this)
+        await self._time_out(tx, swept, share, this)
+        if this.alarms:
+            await sql.alarms_set(tx, organization_ids=list(this.alarms), due_at=list(this.alarms.values()))
+        await _look_again(tx, this.unfinished)
+
+    async def _assign(self, tx: Transaction, desks: Sequence[Desk], share: int, this: _Pass) -> None:
+        await add_heads(tx, desks, most=share)
+        made = []
+        for desk in desks:
+            decision, key = desk.decide(), desk.organization_id
+            if decision.picks:
+                made.append(records.Record.of(desk, decision.picks[:share]))
+            if len(decision.picks) > share:
+                this.unfinished.add(key)
+            elif decision.left:
+                this.stuck.add(key)
+                this.wake(key, desk.now + desk.policy.backoff)
+                this.wake(key, next_chance(decision.left, desk.attendants, desk.policy, desk.now))
+        if not made:
+            return
+        await records.save(self._db, made)
+        request = dispatch_pb2.RouteConversationsRequest()
+        for record in made:
+            for pick in record.picks:
+                request.picks.add(
+                    organization_id=record.organization_id,
+                    conversation_id=pick.conversation_id,
+                    user_id=pick.user_id,
+                    decision_id=record.id,
+                )
+        response = await self._peers.call(request, dispatch_pb2.RouteConversationsResponse)
+        this.unfinished.update(response.stale_organization_ids)
+
+    async def _time_out(self, tx: Transaction, desks: Sequence[Desk], share: int, this: _Pass) -> None:
+        due, cut_short = [], set()
+        for desk in desks:
+            key = desk.organization_id
+            found = await sweep(tx, desk, is_stuck=key in this.stuck and key not in this.unfinished, most=share)
+            due += found.due
+            this.wake(key, found.next_at)
+            if not found.is_complete:
+                cut_short.add(key)
+        if due:
+            request = dispatch_pb2.ApplyTimeoutsRequest(timeouts=due)
+            # If all were refused, looking again at once would only find the same ones.
+            if (await self._peers.call(request, dispatch_pb2.ApplyTimeoutsResponse)).applied:
+                this.unfinished |= cut_short
 
     async def ring_alarms(self) -> None:
         async with self._db.lookup() as connection:
@@ -57,28 +114,15 @@ class Router:
                 await _look_again(tx, [row["organization_id"] for row in await sql.alarms_take(tx)])
 
 
-async def _read_queues(tx: Transaction, desks: dict[str, Desk]) -> dict[str, list[Waiting]]:
-    """Enough of each queue's head to fill the free slots, even if every one that was just released is passed over."""
-    slots = {key: min(free_slots(desk.attendants, desk.policy, desk.now), _MAX_PICKS) for key, desk in desks.items()}
-    limits = {key: count for key, count in slots.items() if count}
-    queues: dict[str, list[Waiting]] = {}
-    while limits:
-        read = defaultdict(list)
-        for row in await sql.queue_heads(tx, organization_ids=list(limits), limits=list(limits.values())):
-            releases = dict(zip(row["released_by"], row["released_at"], strict=True))
-            read[row["organization_id"]].append(Waiting(row["id"], releases))
-        queues |= read
-        limits = {
-            key: limits[key] * 2
-            for key, queue in read.items()
-            if len(queue) == limits[key] and _open_to_anyone(queue, desks[key]) < slots[key]
-        }
-    return queues
+def _needs_sweep(desk: Desk, causes: Collection[tuple[str, str]]) -> bool:
+    """A sweep reads every live conversation, so it runs only when a deadline has come or may have moved closer."""
+    types = ["routing.due", "settings.changed"]
+    if desk.policy.release_when_offline:
+        types.append("attendant.changed")
+    if not desk.policy.max_retries:
+        types.append("conversation.routing_requested")
+    return any((desk.organization_id, event_type) in causes for event_type in types)
 
 
-def _open_to_anyone(queue: Sequence[Waiting], desk: Desk) -> int:
-    return sum(not skipped_until(waiting, desk.policy, desk.now) for waiting in queue)
-
-
-async def _look_again(tx: Transaction, organization_ids: Sequence[str]) -> None:
+async def _look_again(tx: Transaction, organization_ids: Collection[str]) -> None:
     await append(tx, [Event(organization_id=key, routing_due=OrganizationChanged()) for key in organization_ids])

@@ -94,6 +94,56 @@ ASSIGNMENT_REASON_ROUTING: AssignmentReason.ValueType  # 4
 ASSIGNMENT_REASON_HANDOFF: AssignmentReason.ValueType  # 5
 Global___AssignmentReason: _TypeAlias = AssignmentReason  # noqa: Y015
 
+class _ReleaseCause:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ReleaseCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReleaseCause.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    RELEASE_CAUSE_UNSPECIFIED: _ReleaseCause.ValueType  # 0
+    RELEASE_CAUSE_OWNER_LEFT: _ReleaseCause.ValueType  # 1
+    """The owner was removed or demoted to viewer."""
+    RELEASE_CAUSE_OWNER_INELIGIBLE: _ReleaseCause.ValueType  # 2
+    """The customer reopened it while the owner was not eligible."""
+    RELEASE_CAUSE_UNANSWERED: _ReleaseCause.ValueType  # 3
+    """`routing.reassign_after_seconds` ran out."""
+    RELEASE_CAUSE_OFFLINE: _ReleaseCause.ValueType  # 4
+    """`routing.release_when_offline_seconds` ran out."""
+
+class ReleaseCause(_ReleaseCause, metaclass=_ReleaseCauseEnumTypeWrapper):
+    """Why a `release` happened, when it was not somebody putting the conversation back in the queue."""
+
+RELEASE_CAUSE_UNSPECIFIED: ReleaseCause.ValueType  # 0
+RELEASE_CAUSE_OWNER_LEFT: ReleaseCause.ValueType  # 1
+"""The owner was removed or demoted to viewer."""
+RELEASE_CAUSE_OWNER_INELIGIBLE: ReleaseCause.ValueType  # 2
+"""The customer reopened it while the owner was not eligible."""
+RELEASE_CAUSE_UNANSWERED: ReleaseCause.ValueType  # 3
+"""`routing.reassign_after_seconds` ran out."""
+RELEASE_CAUSE_OFFLINE: ReleaseCause.ValueType  # 4
+"""`routing.release_when_offline_seconds` ran out."""
+Global___ReleaseCause: _TypeAlias = ReleaseCause  # noqa: Y015
+
+class _Urgency:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _UrgencyEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Urgency.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    URGENCY_UNSPECIFIED: _Urgency.ValueType  # 0
+    URGENCY_LOW: _Urgency.ValueType  # 1
+    URGENCY_NORMAL: _Urgency.ValueType  # 2
+    URGENCY_HIGH: _Urgency.ValueType  # 3
+
+class Urgency(_Urgency, metaclass=_UrgencyEnumTypeWrapper):
+    """Shown to the team. It does not change the queue's order."""
+
+URGENCY_UNSPECIFIED: Urgency.ValueType  # 0
+URGENCY_LOW: Urgency.ValueType  # 1
+URGENCY_NORMAL: Urgency.ValueType  # 2
+URGENCY_HIGH: Urgency.ValueType  # 3
+Global___Urgency: _TypeAlias = Urgency  # noqa: Y015
+
 class _BulkMoveAction:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -162,6 +212,12 @@ class Conversation(_message.Message):
     IS_BLOCKED_FIELD_NUMBER: _builtins.int
     MERGED_INTO_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
+    QUEUED_SINCE_FIELD_NUMBER: _builtins.int
+    WAITING_SINCE_FIELD_NUMBER: _builtins.int
+    BOT_SILENCED_UNTIL_FIELD_NUMBER: _builtins.int
+    LAST_HANDOFF_AT_FIELD_NUMBER: _builtins.int
+    LAST_HANDOFF_REASON_FIELD_NUMBER: _builtins.int
+    LAST_HANDOFF_URGENCY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     channel_id: _builtins.str
     contact_id: _builtins.str
@@ -184,6 +240,8 @@ class Conversation(_message.Message):
     """The contact opted out: the conversation is not routed and uses none of its owner's capacity."""
     merged_into: _builtins.str
     """For one that a merge of contacts archived, the conversation that has its messages now, if the caller can see it."""
+    last_handoff_reason: _builtins.str
+    last_handoff_urgency: Global___Urgency.ValueType
     @_builtins.property
     def assigned_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -194,6 +252,20 @@ class Conversation(_message.Message):
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def queued_since(self) -> _timestamp_pb2.Timestamp:
+        """While it is in the queue, the time that its position and its wait come from."""
+
+    @_builtins.property
+    def waiting_since(self) -> _timestamp_pb2.Timestamp:
+        """The customer's oldest message that has had no answer."""
+
+    @_builtins.property
+    def bot_silenced_until(self) -> _timestamp_pb2.Timestamp:
+        """After a handoff it is in the year 9999, until a person returns the conversation to the AI."""
+
+    @_builtins.property
+    def last_handoff_at(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -217,10 +289,16 @@ class Conversation(_message.Message):
         is_blocked: _builtins.bool | None = ...,
         merged_into: _builtins.str | None = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
+        queued_since: _timestamp_pb2.Timestamp | None = ...,
+        waiting_since: _timestamp_pb2.Timestamp | None = ...,
+        bot_silenced_until: _timestamp_pb2.Timestamp | None = ...,
+        last_handoff_at: _timestamp_pb2.Timestamp | None = ...,
+        last_handoff_reason: _builtins.str | None = ...,
+        last_handoff_urgency: Global___Urgency.ValueType = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "is_blocked", b"is_blocked", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_handoff_reason", b"_last_handoff_reason", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "bot_silenced_until", b"bot_silenced_until", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "is_blocked", b"is_blocked", "last_handoff_at", b"last_handoff_at", "last_handoff_reason", b"last_handoff_reason", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "queued_since", b"queued_since", "unread_count_for_assignee", b"unread_count_for_assignee", "waiting_since", b"waiting_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "assignee_kind", b"assignee_kind", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "id", b"id", "is_blocked", b"is_blocked", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "status", b"status", "tags", b"tags", "unread_count_for_assignee", b"unread_count_for_assignee"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name", "_assigned_to_user_id", b"_assigned_to_user_id", "_channel_id", b"_channel_id", "_contact_id", b"_contact_id", "_contact_name", b"_contact_name", "_contact_phone", b"_contact_phone", "_is_blocked", b"_is_blocked", "_last_handoff_reason", b"_last_handoff_reason", "_last_message_kind", b"_last_message_kind", "_last_message_preview", b"_last_message_preview", "_merged_into", b"_merged_into", "_queue_position", b"_queue_position", "_unread_count_for_assignee", b"_unread_count_for_assignee", "assigned_at", b"assigned_at", "assigned_to_name", b"assigned_to_name", "assigned_to_user_id", b"assigned_to_user_id", "assignee_kind", b"assignee_kind", "bot_silenced_until", b"bot_silenced_until", "channel_id", b"channel_id", "contact_id", b"contact_id", "contact_name", b"contact_name", "contact_phone", b"contact_phone", "created_at", b"created_at", "id", b"id", "is_blocked", b"is_blocked", "last_handoff_at", b"last_handoff_at", "last_handoff_reason", b"last_handoff_reason", "last_handoff_urgency", b"last_handoff_urgency", "last_inbound_at", b"last_inbound_at", "last_message_at", b"last_message_at", "last_message_kind", b"last_message_kind", "last_message_preview", b"last_message_preview", "merged_into", b"merged_into", "queue_position", b"queue_position", "queued_since", b"queued_since", "status", b"status", "tags", b"tags", "unread_count_for_assignee", b"unread_count_for_assignee", "waiting_since", b"waiting_since"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__assigned_to_name: _TypeAlias = _typing.Literal["assigned_to_name"]  # noqa: Y015
     _WhichOneofArgType__assigned_to_name: _TypeAlias = _typing.Literal["_assigned_to_name", b"_assigned_to_name"]  # noqa: Y015
@@ -236,6 +314,8 @@ class Conversation(_message.Message):
     _WhichOneofArgType__contact_phone: _TypeAlias = _typing.Literal["_contact_phone", b"_contact_phone"]  # noqa: Y015
     _WhichOneofReturnType__is_blocked: _TypeAlias = _typing.Literal["is_blocked"]  # noqa: Y015
     _WhichOneofArgType__is_blocked: _TypeAlias = _typing.Literal["_is_blocked", b"_is_blocked"]  # noqa: Y015
+    _WhichOneofReturnType__last_handoff_reason: _TypeAlias = _typing.Literal["last_handoff_reason"]  # noqa: Y015
+    _WhichOneofArgType__last_handoff_reason: _TypeAlias = _typing.Literal["_last_handoff_reason", b"_last_handoff_reason"]  # noqa: Y015
     _WhichOneofReturnType__last_message_kind: _TypeAlias = _typing.Literal["last_message_kind"]  # noqa: Y015
     _WhichOneofArgType__last_message_kind: _TypeAlias = _typing.Literal["_last_message_kind", b"_last_message_kind"]  # noqa: Y015
     _WhichOneofReturnType__last_message_preview: _TypeAlias = _typing.Literal["last_message_preview"]  # noqa: Y015
@@ -260,6 +340,8 @@ class Conversation(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__contact_phone) -> _WhichOneofReturnType__contact_phone | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__is_blocked) -> _WhichOneofReturnType__is_blocked | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__last_handoff_reason) -> _WhichOneofReturnType__last_handoff_reason | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__last_message_kind) -> _WhichOneofReturnType__last_message_kind | None: ...
     @_typing.overload
@@ -288,6 +370,7 @@ class AssignmentEvent(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     CHANGED_BY_TOKEN_ID_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     from_user_id: _builtins.str
     from_user_name: _builtins.str
     to_user_id: _builtins.str
@@ -296,6 +379,7 @@ class AssignmentEvent(_message.Message):
     changed_by_name: _builtins.str
     reason: Global___AssignmentReason.ValueType
     changed_by_token_id: _builtins.str
+    cause: Global___ReleaseCause.ValueType
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -310,10 +394,11 @@ class AssignmentEvent(_message.Message):
         reason: Global___AssignmentReason.ValueType = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
         changed_by_token_id: _builtins.str | None = ...,
+        cause: Global___ReleaseCause.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by", "_changed_by_name", b"_changed_by_name", "_changed_by_token_id", b"_changed_by_token_id", "_from_user_id", b"_from_user_id", "_from_user_name", b"_from_user_name", "_to_user_id", b"_to_user_id", "_to_user_name", b"_to_user_name", "changed_by", b"changed_by", "changed_by_name", b"changed_by_name", "changed_by_token_id", b"changed_by_token_id", "created_at", b"created_at", "from_user_id", b"from_user_id", "from_user_name", b"from_user_name", "to_user_id", b"to_user_id", "to_user_name", b"to_user_name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by", "_changed_by_name", b"_changed_by_name", "_changed_by_token_id", b"_changed_by_token_id", "_from_user_id", b"_from_user_id", "_from_user_name", b"_from_user_name", "_to_user_id", b"_to_user_id", "_to_user_name", b"_to_user_name", "changed_by", b"changed_by", "changed_by_name", b"changed_by_name", "changed_by_token_id", b"changed_by_token_id", "created_at", b"created_at", "from_user_id", b"from_user_id", "from_user_name", b"from_user_name", "reason", b"reason", "to_user_id", b"to_user_id", "to_user_name", b"to_user_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by", "_changed_by_name", b"_changed_by_name", "_changed_by_token_id", b"_changed_by_token_id", "_from_user_id", b"_from_user_id", "_from_user_name", b"_from_user_name", "_to_user_id", b"_to_user_id", "_to_user_name", b"_to_user_name", "cause", b"cause", "changed_by", b"changed_by", "changed_by_name", b"changed_by_name", "changed_by_token_id", b"changed_by_token_id", "created_at", b"created_at", "from_user_id", b"from_user_id", "from_user_name", b"from_user_name", "reason", b"reason", "to_user_id", b"to_user_id", "to_user_name", b"to_user_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__changed_by: _TypeAlias = _typing.Literal["changed_by"]  # noqa: Y015
     _WhichOneofArgType__changed_by: _TypeAlias = _typing.Literal["_changed_by", b"_changed_by"]  # noqa: Y015
@@ -1023,76 +1108,3 @@ class OpenConversationResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___OpenConversationResponse: _TypeAlias = OpenConversationResponse  # noqa: Y015
-
-@_typing.final
-class Pick(_message.Message):
-    """Routing's choice of attendant for one queued conversation."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    ORGANIZATION_ID_FIELD_NUMBER: _builtins.int
-    CONVERSATION_ID_FIELD_NUMBER: _builtins.int
-    USER_ID_FIELD_NUMBER: _builtins.int
-    organization_id: _builtins.str
-    conversation_id: _builtins.str
-    user_id: _builtins.str
-    def __init__(
-        self,
-        *,
-        organization_id: _builtins.str = ...,
-        conversation_id: _builtins.str = ...,
-        user_id: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "organization_id", b"organization_id", "user_id", b"user_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Pick: _TypeAlias = Pick  # noqa: Y015
-
-@_typing.final
-class RouteConversationsRequest(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PICKS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def picks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pick]:
-        """Carried out in this order, in one transaction."""
-
-    def __init__(
-        self,
-        *,
-        picks: _abc.Iterable[Global___Pick] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["picks", b"picks"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___RouteConversationsRequest: _TypeAlias = RouteConversationsRequest  # noqa: Y015
-
-@_typing.final
-class RouteConversationsResponse(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    STALE_ORGANIZATION_IDS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def stale_organization_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Organizations where a pick no longer held. Their later picks were dropped too, so that
-        nobody is served out of order: routing decides again.
-        """
-
-    def __init__(
-        self,
-        *,
-        stale_organization_ids: _abc.Iterable[_builtins.str] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["stale_organization_ids", b"stale_organization_ids"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___RouteConversationsResponse: _TypeAlias = RouteConversationsResponse  # noqa: Y015

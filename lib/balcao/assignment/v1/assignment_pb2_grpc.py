@@ -105,11 +105,6 @@ class AssignmentServiceStub:
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationRequest.SerializeToString,
                 response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationResponse.FromString,
                 _registered_method=True)
-        self.RouteConversations = channel.unary_unary(
-                '/balcao.assignment.v1.AssignmentService/RouteConversations',
-                request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.RouteConversationsRequest.SerializeToString,
-                response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.RouteConversationsResponse.FromString,
-                _registered_method=True)
 
 
 class AssignmentServiceServicer:
@@ -217,13 +212,6 @@ class AssignmentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def RouteConversations(self, request, context):
-        """Carries out routing's picks, rechecking the owner, the membership and the capacity of each.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
 
 def add_AssignmentServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -296,11 +284,6 @@ def add_AssignmentServiceServicer_to_server(servicer, server):
                     servicer.OpenConversation,
                     request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationRequest.FromString,
                     response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationResponse.SerializeToString,
-            ),
-            'RouteConversations': grpc.unary_unary_rpc_method_handler(
-                    servicer.RouteConversations,
-                    request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.RouteConversationsRequest.FromString,
-                    response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.RouteConversationsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -682,33 +665,6 @@ class AssignmentService:
             '/balcao.assignment.v1.AssignmentService/OpenConversation',
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationRequest.SerializeToString,
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.OpenConversationResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def RouteConversations(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/balcao.assignment.v1.AssignmentService/RouteConversations',
-            balcao_dot_assignment_dot_v1_dot_assignment__pb2.RouteConversationsRequest.SerializeToString,
-            balcao_dot_assignment_dot_v1_dot_assignment__pb2.RouteConversationsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -55,6 +55,8 @@ class _LeadEventKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeadEve
     LEAD_EVENT_KIND_WON: _LeadEventKind.ValueType  # 5
     LEAD_EVENT_KIND_LOST: _LeadEventKind.ValueType  # 6
     LEAD_EVENT_KIND_REOPENED: _LeadEventKind.ValueType  # 7
+    LEAD_EVENT_KIND_HANDOFF: _LeadEventKind.ValueType  # 8
+    """A conversation with its contact was handed off."""
 
 class LeadEventKind(_LeadEventKind, metaclass=_LeadEventKindEnumTypeWrapper): ...
 
@@ -67,6 +69,8 @@ LEAD_EVENT_KIND_ASSIGNED: LeadEventKind.ValueType  # 4
 LEAD_EVENT_KIND_WON: LeadEventKind.ValueType  # 5
 LEAD_EVENT_KIND_LOST: LeadEventKind.ValueType  # 6
 LEAD_EVENT_KIND_REOPENED: LeadEventKind.ValueType  # 7
+LEAD_EVENT_KIND_HANDOFF: LeadEventKind.ValueType  # 8
+"""A conversation with its contact was handed off."""
 Global___LeadEventKind: _TypeAlias = LeadEventKind  # noqa: Y015
 
 class _LeadAction:

@@ -28,13 +28,15 @@ class _NoticeSeverityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Notice
     DESCRIPTOR: _descriptor.EnumDescriptor
     NOTICE_SEVERITY_UNSPECIFIED: _NoticeSeverity.ValueType  # 0
     NOTICE_SEVERITY_INFO: _NoticeSeverity.ValueType  # 1
-    NOTICE_SEVERITY_CRITICAL: _NoticeSeverity.ValueType  # 2
+    NOTICE_SEVERITY_WARNING: _NoticeSeverity.ValueType  # 2
+    NOTICE_SEVERITY_CRITICAL: _NoticeSeverity.ValueType  # 3
 
 class NoticeSeverity(_NoticeSeverity, metaclass=_NoticeSeverityEnumTypeWrapper): ...
 
 NOTICE_SEVERITY_UNSPECIFIED: NoticeSeverity.ValueType  # 0
 NOTICE_SEVERITY_INFO: NoticeSeverity.ValueType  # 1
-NOTICE_SEVERITY_CRITICAL: NoticeSeverity.ValueType  # 2
+NOTICE_SEVERITY_WARNING: NoticeSeverity.ValueType  # 2
+NOTICE_SEVERITY_CRITICAL: NoticeSeverity.ValueType  # 3
 Global___NoticeSeverity: _TypeAlias = NoticeSeverity  # noqa: Y015
 
 class _NoticeStatus:
@@ -72,7 +74,7 @@ class Notice(_message.Message):
     RESOLVED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     kind: _builtins.str
-    """`channel_disconnected`, `send_timeout` or `conversation_transferred`."""
+    """`channel_disconnected`, `send_timeout`, `conversation_transferred` or `routing_stalled`."""
     severity: Global___NoticeSeverity.ValueType
     status: Global___NoticeStatus.ValueType
     title: _builtins.str

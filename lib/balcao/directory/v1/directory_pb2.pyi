@@ -70,6 +70,28 @@ ROUTING_MODE_LOAD: RoutingMode.ValueType  # 3
 """To whoever uses the lowest share of their capacity, then as round robin."""
 Global___RoutingMode: _TypeAlias = RoutingMode  # noqa: Y015
 
+class _QueueOrder:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _QueueOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_QueueOrder.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    QUEUE_ORDER_UNSPECIFIED: _QueueOrder.ValueType  # 0
+    QUEUE_ORDER_LAST_INBOUND_AT: _QueueOrder.ValueType  # 1
+    """The customer's latest message. The default."""
+    QUEUE_ORDER_WAITING_SINCE: _QueueOrder.ValueType  # 2
+    """Their oldest unanswered message, so that writing again costs no place."""
+
+class QueueOrder(_QueueOrder, metaclass=_QueueOrderEnumTypeWrapper):
+    """The time that a conversation's place in the queue and its wait come from."""
+
+QUEUE_ORDER_UNSPECIFIED: QueueOrder.ValueType  # 0
+QUEUE_ORDER_LAST_INBOUND_AT: QueueOrder.ValueType  # 1
+"""The customer's latest message. The default."""
+QUEUE_ORDER_WAITING_SINCE: QueueOrder.ValueType  # 2
+"""Their oldest unanswered message, so that writing again costs no place."""
+Global___QueueOrder: _TypeAlias = QueueOrder  # noqa: Y015
+
 class _TokenKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -343,13 +365,30 @@ class RoutingSettings(_message.Message):
     BACKOFF_SECONDS_FIELD_NUMBER: _builtins.int
     HEARTBEAT_TIMEOUT_SECONDS_FIELD_NUMBER: _builtins.int
     DEFAULT_CAPACITY_FIELD_NUMBER: _builtins.int
+    MAX_RETRIES_FIELD_NUMBER: _builtins.int
+    QUEUE_ORDER_FIELD_NUMBER: _builtins.int
+    STICKY_FIELD_NUMBER: _builtins.int
+    REASSIGN_AFTER_SECONDS_FIELD_NUMBER: _builtins.int
+    RELEASE_WHEN_OFFLINE_SECONDS_FIELD_NUMBER: _builtins.int
+    AUTO_RESOLVE_SECONDS_FIELD_NUMBER: _builtins.int
     mode: Global___RoutingMode.ValueType
     backoff_seconds: _builtins.int
-    """For how long whoever released a conversation is skipped for it. Default 60."""
+    """The time between retries, and for how long whoever released a conversation is skipped for it. Default 60."""
     heartbeat_timeout_seconds: _builtins.int
     """An attendant with no heartbeat for this long is offline. 0 turns the test off. Default 900."""
     default_capacity: _builtins.int
     """The capacity of an attendant who has none of their own. Default 5."""
+    max_retries: _builtins.int
+    """After this many retries managers get a notice. The conversation stays in the queue. Default 5."""
+    queue_order: Global___QueueOrder.ValueType
+    sticky: _builtins.bool
+    """Prefers the contact's previous attendant, if they are eligible. Default false."""
+    reassign_after_seconds: _builtins.int
+    """Releases a conversation whose owner has left the customer unanswered this long. 0, the default, is off."""
+    release_when_offline_seconds: _builtins.int
+    """Releases the conversations of someone who has been offline this long. 0, the default, is off."""
+    auto_resolve_seconds: _builtins.int
+    """Resolves a held conversation that has been quiet this long since it was answered. 0, the default, is off."""
     def __init__(
         self,
         *,
@@ -357,19 +396,39 @@ class RoutingSettings(_message.Message):
         backoff_seconds: _builtins.int | None = ...,
         heartbeat_timeout_seconds: _builtins.int | None = ...,
         default_capacity: _builtins.int | None = ...,
+        max_retries: _builtins.int | None = ...,
+        queue_order: Global___QueueOrder.ValueType | None = ...,
+        sticky: _builtins.bool | None = ...,
+        reassign_after_seconds: _builtins.int | None = ...,
+        release_when_offline_seconds: _builtins.int | None = ...,
+        auto_resolve_seconds: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_backoff_seconds", b"_backoff_seconds", "_default_capacity", b"_default_capacity", "_heartbeat_timeout_seconds", b"_heartbeat_timeout_seconds", "_mode", b"_mode", "backoff_seconds", b"backoff_seconds", "default_capacity", b"default_capacity", "heartbeat_timeout_seconds", b"heartbeat_timeout_seconds", "mode", b"mode"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_resolve_seconds", b"_auto_resolve_seconds", "_backoff_seconds", b"_backoff_seconds", "_default_capacity", b"_default_capacity", "_heartbeat_timeout_seconds", b"_heartbeat_timeout_seconds", "_max_retries", b"_max_retries", "_mode", b"_mode", "_queue_order", b"_queue_order", "_reassign_after_seconds", b"_reassign_after_seconds", "_release_when_offline_seconds", b"_release_when_offline_seconds", "_sticky", b"_sticky", "auto_resolve_seconds", b"auto_resolve_seconds", "backoff_seconds", b"backoff_seconds", "default_capacity", b"default_capacity", "heartbeat_timeout_seconds", b"heartbeat_timeout_seconds", "max_retries", b"max_retries", "mode", b"mode", "queue_order", b"queue_order", "reassign_after_seconds", b"reassign_after_seconds", "release_when_offline_seconds", b"release_when_offline_seconds", "sticky", b"sticky"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_backoff_seconds", b"_backoff_seconds", "_default_capacity", b"_default_capacity", "_heartbeat_timeout_seconds", b"_heartbeat_timeout_seconds", "_mode", b"_mode", "backoff_seconds", b"backoff_seconds", "default_capacity", b"default_capacity", "heartbeat_timeout_seconds", b"heartbeat_timeout_seconds", "mode", b"mode"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_resolve_seconds", b"_auto_resolve_seconds", "_backoff_seconds", b"_backoff_seconds", "_default_capacity", b"_default_capacity", "_heartbeat_timeout_seconds", b"_heartbeat_timeout_seconds", "_max_retries", b"_max_retries", "_mode", b"_mode", "_queue_order", b"_queue_order", "_reassign_after_seconds", b"_reassign_after_seconds", "_release_when_offline_seconds", b"_release_when_offline_seconds", "_sticky", b"_sticky", "auto_resolve_seconds", b"auto_resolve_seconds", "backoff_seconds", b"backoff_seconds", "default_capacity", b"default_capacity", "heartbeat_timeout_seconds", b"heartbeat_timeout_seconds", "max_retries", b"max_retries", "mode", b"mode", "queue_order", b"queue_order", "reassign_after_seconds", b"reassign_after_seconds", "release_when_offline_seconds", b"release_when_offline_seconds", "sticky", b"sticky"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__auto_resolve_seconds: _TypeAlias = _typing.Literal["auto_resolve_seconds"]  # noqa: Y015
+    _WhichOneofArgType__auto_resolve_seconds: _TypeAlias = _typing.Literal["_auto_resolve_seconds", b"_auto_resolve_seconds"]  # noqa: Y015
     _WhichOneofReturnType__backoff_seconds: _TypeAlias = _typing.Literal["backoff_seconds"]  # noqa: Y015
     _WhichOneofArgType__backoff_seconds: _TypeAlias = _typing.Literal["_backoff_seconds", b"_backoff_seconds"]  # noqa: Y015
     _WhichOneofReturnType__default_capacity: _TypeAlias = _typing.Literal["default_capacity"]  # noqa: Y015
     _WhichOneofArgType__default_capacity: _TypeAlias = _typing.Literal["_default_capacity", b"_default_capacity"]  # noqa: Y015
     _WhichOneofReturnType__heartbeat_timeout_seconds: _TypeAlias = _typing.Literal["heartbeat_timeout_seconds"]  # noqa: Y015
     _WhichOneofArgType__heartbeat_timeout_seconds: _TypeAlias = _typing.Literal["_heartbeat_timeout_seconds", b"_heartbeat_timeout_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__max_retries: _TypeAlias = _typing.Literal["max_retries"]  # noqa: Y015
+    _WhichOneofArgType__max_retries: _TypeAlias = _typing.Literal["_max_retries", b"_max_retries"]  # noqa: Y015
     _WhichOneofReturnType__mode: _TypeAlias = _typing.Literal["mode"]  # noqa: Y015
     _WhichOneofArgType__mode: _TypeAlias = _typing.Literal["_mode", b"_mode"]  # noqa: Y015
+    _WhichOneofReturnType__queue_order: _TypeAlias = _typing.Literal["queue_order"]  # noqa: Y015
+    _WhichOneofArgType__queue_order: _TypeAlias = _typing.Literal["_queue_order", b"_queue_order"]  # noqa: Y015
+    _WhichOneofReturnType__reassign_after_seconds: _TypeAlias = _typing.Literal["reassign_after_seconds"]  # noqa: Y015
+    _WhichOneofArgType__reassign_after_seconds: _TypeAlias = _typing.Literal["_reassign_after_seconds", b"_reassign_after_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__release_when_offline_seconds: _TypeAlias = _typing.Literal["release_when_offline_seconds"]  # noqa: Y015
+    _WhichOneofArgType__release_when_offline_seconds: _TypeAlias = _typing.Literal["_release_when_offline_seconds", b"_release_when_offline_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__sticky: _TypeAlias = _typing.Literal["sticky"]  # noqa: Y015
+    _WhichOneofArgType__sticky: _TypeAlias = _typing.Literal["_sticky", b"_sticky"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__auto_resolve_seconds) -> _WhichOneofReturnType__auto_resolve_seconds | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__backoff_seconds) -> _WhichOneofReturnType__backoff_seconds | None: ...
     @_typing.overload
@@ -377,7 +436,17 @@ class RoutingSettings(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__heartbeat_timeout_seconds) -> _WhichOneofReturnType__heartbeat_timeout_seconds | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_retries) -> _WhichOneofReturnType__max_retries | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mode) -> _WhichOneofReturnType__mode | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__queue_order) -> _WhichOneofReturnType__queue_order | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reassign_after_seconds) -> _WhichOneofReturnType__reassign_after_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__release_when_offline_seconds) -> _WhichOneofReturnType__release_when_offline_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sticky) -> _WhichOneofReturnType__sticky | None: ...
 
 Global___RoutingSettings: _TypeAlias = RoutingSettings  # noqa: Y015
 

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
@@ -32,6 +33,8 @@ class _IneligibleReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Inel
     INELIGIBLE_REASON_OFFLINE: _IneligibleReason.ValueType  # 2
     """Their last heartbeat is too old. The next one brings them back."""
     INELIGIBLE_REASON_AT_CAPACITY: _IneligibleReason.ValueType  # 3
+    INELIGIBLE_REASON_OFF_SHIFT: _IneligibleReason.ValueType  # 4
+    """It is outside their schedule, or a day off."""
 
 class IneligibleReason(_IneligibleReason, metaclass=_IneligibleReasonEnumTypeWrapper):
     """Why routing would not give an attendant a conversation now."""
@@ -42,7 +45,75 @@ INELIGIBLE_REASON_UNAVAILABLE: IneligibleReason.ValueType  # 1
 INELIGIBLE_REASON_OFFLINE: IneligibleReason.ValueType  # 2
 """Their last heartbeat is too old. The next one brings them back."""
 INELIGIBLE_REASON_AT_CAPACITY: IneligibleReason.ValueType  # 3
+INELIGIBLE_REASON_OFF_SHIFT: IneligibleReason.ValueType  # 4
+"""It is outside their schedule, or a day off."""
 Global___IneligibleReason: _TypeAlias = IneligibleReason  # noqa: Y015
+
+@_typing.final
+class Schedule(_message.Message):
+    """When an attendant works, in wall time."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIMEZONE_FIELD_NUMBER: _builtins.int
+    WINDOWS_FIELD_NUMBER: _builtins.int
+    DAYS_OFF_FIELD_NUMBER: _builtins.int
+    timezone: _builtins.str
+    """An IANA name, such as `America/Sao_Paulo`. Needed with windows or days off."""
+    @_builtins.property
+    def windows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Window]:
+        """None means always."""
+
+    @_builtins.property
+    def days_off(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Dates such as `2026-12-25`. No window starts on them."""
+
+    def __init__(
+        self,
+        *,
+        timezone: _builtins.str = ...,
+        windows: _abc.Iterable[Global___Window] | None = ...,
+        days_off: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days_off", b"days_off", "timezone", b"timezone", "windows", b"windows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Schedule: _TypeAlias = Schedule  # noqa: Y015
+
+@_typing.final
+class Window(_message.Message):
+    """From `start` up to but not including `end`. It belongs to the day it starts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOW_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    dow: _builtins.int
+    """Sunday is 0."""
+    start: _builtins.str
+    """`HH:MM`, or `HH:MM:SS`."""
+    end: _builtins.str
+    """Up to `24:00`. One before `start` is on the next day."""
+    def __init__(
+        self,
+        *,
+        dow: _builtins.int | None = ...,
+        start: _builtins.str = ...,
+        end: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dow", b"_dow", "dow", b"dow"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dow", b"_dow", "dow", b"dow", "end", b"end", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__dow: _TypeAlias = _typing.Literal["dow"]  # noqa: Y015
+    _WhichOneofArgType__dow: _TypeAlias = _typing.Literal["_dow", b"_dow"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dow) -> _WhichOneofReturnType__dow | None: ...
+
+Global___Window: _TypeAlias = Window  # noqa: Y015
 
 @_typing.final
 class Attendant(_message.Message):
@@ -56,6 +127,8 @@ class Attendant(_message.Message):
     LIVE_CONVERSATIONS_FIELD_NUMBER: _builtins.int
     IS_ELIGIBLE_FIELD_NUMBER: _builtins.int
     INELIGIBLE_REASON_FIELD_NUMBER: _builtins.int
+    SCHEDULE_FIELD_NUMBER: _builtins.int
+    NEXT_SHIFT_AT_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     name: _builtins.str
     is_available: _builtins.bool
@@ -67,6 +140,14 @@ class Attendant(_message.Message):
     ineligible_reason: Global___IneligibleReason.ValueType
     @_builtins.property
     def last_heartbeat_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def schedule(self) -> Global___Schedule:
+        """Null means always."""
+
+    @_builtins.property
+    def next_shift_at(self) -> _timestamp_pb2.Timestamp:
+        """While they are outside their schedule, when their next shift starts, if that is within a month."""
+
     def __init__(
         self,
         *,
@@ -78,10 +159,12 @@ class Attendant(_message.Message):
         live_conversations: _builtins.int = ...,
         is_eligible: _builtins.bool = ...,
         ineligible_reason: Global___IneligibleReason.ValueType = ...,
+        schedule: Global___Schedule | None = ...,
+        next_shift_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["last_heartbeat_at", b"last_heartbeat_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_heartbeat_at", b"last_heartbeat_at", "next_shift_at", b"next_shift_at", "schedule", b"schedule"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["capacity", b"capacity", "ineligible_reason", b"ineligible_reason", "is_available", b"is_available", "is_eligible", b"is_eligible", "last_heartbeat_at", b"last_heartbeat_at", "live_conversations", b"live_conversations", "name", b"name", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["capacity", b"capacity", "ineligible_reason", b"ineligible_reason", "is_available", b"is_available", "is_eligible", b"is_eligible", "last_heartbeat_at", b"last_heartbeat_at", "live_conversations", b"live_conversations", "name", b"name", "next_shift_at", b"next_shift_at", "schedule", b"schedule", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -94,20 +177,33 @@ class SetAvailabilityRequest(_message.Message):
     USER_ID_FIELD_NUMBER: _builtins.int
     IS_AVAILABLE_FIELD_NUMBER: _builtins.int
     CAPACITY_FIELD_NUMBER: _builtins.int
+    SCHEDULE_FIELD_NUMBER: _builtins.int
+    UPDATE_MASK_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     is_available: _builtins.bool
     """Setting one's own to true counts as a heartbeat."""
     capacity: _builtins.int
+    """Null goes back to the organization's default."""
+    @_builtins.property
+    def schedule(self) -> Global___Schedule:
+        """Replaces the whole schedule. Null or an empty one means always."""
+
+    @_builtins.property
+    def update_mask(self) -> _field_mask_pb2.FieldMask:
+        """Over gRPC, names `capacity` or `schedule` to clear it."""
+
     def __init__(
         self,
         *,
         user_id: _builtins.str = ...,
         is_available: _builtins.bool | None = ...,
         capacity: _builtins.int | None = ...,
+        schedule: Global___Schedule | None = ...,
+        update_mask: _field_mask_pb2.FieldMask | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_capacity", b"_capacity", "_is_available", b"_is_available", "capacity", b"capacity", "is_available", b"is_available"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_capacity", b"_capacity", "_is_available", b"_is_available", "capacity", b"capacity", "is_available", b"is_available", "schedule", b"schedule", "update_mask", b"update_mask"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_capacity", b"_capacity", "_is_available", b"_is_available", "capacity", b"capacity", "is_available", b"is_available", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_capacity", b"_capacity", "_is_available", b"_is_available", "capacity", b"capacity", "is_available", b"is_available", "schedule", b"schedule", "update_mask", b"update_mask", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__capacity: _TypeAlias = _typing.Literal["capacity"]  # noqa: Y015
     _WhichOneofArgType__capacity: _TypeAlias = _typing.Literal["_capacity", b"_capacity"]  # noqa: Y015

@@ -17,6 +17,8 @@ CREATE TABLE assignment.conversations (
     -- Either can be ahead, because a message can be read before its event is consumed.
     counted_up_to             bigint NOT NULL DEFAULT 0,
     read_up_to                bigint NOT NULL DEFAULT 0,
+    -- The same for messages in both directions.
+    heard_up_to               bigint NOT NULL DEFAULT 0,
     tags                      text[] NOT NULL DEFAULT '{}',
     -- The contact's flag, copied while the conversation is current, so that routing reads it under the row's lock.
     is_blocked                boolean NOT NULL DEFAULT false,
@@ -24,15 +26,28 @@ CREATE TABLE assignment.conversations (
     merged_into               uuid,
     last_inbound_at           timestamptz,
     last_message_at           timestamptz NOT NULL,
+    -- The customer's oldest unanswered message: the provider's time, and when it reached the conversation.
+    waiting_since             timestamptz,
+    waiting_arrived_at        timestamptz,
+    -- When it came to where it is: to this owner, the AI, the queue or its end.
+    placed_at                 timestamptz NOT NULL DEFAULT now(),
+    -- Managers were told about this stay in the queue.
+    is_stalled                boolean NOT NULL DEFAULT false,
+    bot_silenced_until        timestamptz,
+    last_handoff_at           timestamptz,
+    last_handoff_reason       text,
+    last_handoff_urgency      text CHECK (last_handoff_urgency IN ('low', 'normal', 'high')),
     created_at                timestamptz NOT NULL DEFAULT now(),
     is_live                   boolean NOT NULL GENERATED ALWAYS AS (
         status IN ('open', 'pending', 'claimed', 'ai_handling')
     ) STORED,
     -- Live or resolved: the customer's next message would land here.
     is_current                boolean NOT NULL GENERATED ALWAYS AS (status NOT IN ('closed', 'archived')) STORED,
-    -- The one value that the queue's order and positions come from. Null outside the queue.
-    queued_since              timestamptz GENERATED ALWAYS AS (
-        CASE WHEN status IN ('open', 'pending') THEN coalesce(last_inbound_at, created_at) END
+    is_queued                 boolean NOT NULL GENERATED ALWAYS AS (status IN ('open', 'pending')) STORED,
+    -- Its key under each queue order, so that changing the setting rewrites no row. Read them through queue_key.
+    key_by_last_inbound       timestamptz NOT NULL GENERATED ALWAYS AS (coalesce(last_inbound_at, created_at)) STORED,
+    key_by_wait               timestamptz NOT NULL GENERATED ALWAYS AS (
+        coalesce(waiting_since, last_inbound_at, created_at)
     ) STORED,
     PRIMARY KEY (organization_id, id),
     FOREIGN KEY (organization_id, assigned_to_user_id) REFERENCES directory.members,
@@ -51,8 +66,10 @@ CREATE TABLE assignment.conversations (
 CREATE UNIQUE INDEX conversations_current ON assignment.conversations (organization_id, contact_id, channel_id)
     WHERE is_current;
 CREATE INDEX conversations_past ON assignment.conversations (organization_id, contact_id) WHERE NOT is_current;
-CREATE INDEX conversations_queue ON assignment.conversations (organization_id, queued_since, id)
-    WHERE queued_since IS NOT NULL;
+CREATE INDEX conversations_queue ON assignment.conversations (organization_id, key_by_last_inbound, id) WHERE is_queued;
+CREATE INDEX conversations_queue_by_wait ON assignment.conversations (organization_id, key_by_wait, id) WHERE is_queued;
+-- In manual mode routing serves only these, and must not read the whole queue to find them.
+CREATE INDEX conversations_handed_off ON assignment.conversations (organization_id) WHERE status = 'pending';
 CREATE INDEX conversations_live ON assignment.conversations (organization_id, last_message_at, id) WHERE is_live;
 CREATE INDEX conversations_held ON assignment.conversations (organization_id, assigned_to_user_id, last_message_at, id)
     WHERE is_live AND assigned_to_user_id IS NOT NULL;
@@ -65,6 +82,36 @@ CREATE INDEX conversations_ended_by_channel
 CREATE INDEX conversations_tagged ON assignment.conversations USING gin (core.terms(organization_id, '{}', tags))
     WHERE tags <> '{}';
 
+-- The one value that the queue's order, positions and waits come from. With a constant order it folds to a column.
+CREATE FUNCTION assignment.queue_key(p_order text, p_by_last_inbound timestamptz, p_by_wait timestamptz) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN p_order = 'waiting_since' THEN p_by_wait ELSE p_by_last_inbound END;
+
+-- What follows from every move, whichever statement makes it. A definer, because the mover may not see the notice.
+CREATE FUNCTION assignment.follow_move() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF OLD.is_queued AND NEW.status IN ('open', 'pending') THEN
+        RETURN NEW;
+    END IF;
+    NEW.placed_at := clock_timestamp();
+    IF NEW.status IN ('resolved', 'closed', 'archived') THEN
+        NEW.waiting_since := NULL;
+        NEW.waiting_arrived_at := NULL;
+    END IF;
+    IF OLD.is_stalled THEN
+        NEW.is_stalled := false;
+        UPDATE assignment.notices SET resolved_at = now()
+        WHERE organization_id = OLD.organization_id AND kind = 'routing_stalled' AND subject_id = OLD.id
+          AND resolved_at IS NULL AND recipient_user_id IS NULL;
+    END IF;
+    RETURN NEW;
+END $$;
+
+CREATE TRIGGER follow_move BEFORE UPDATE OF status, assigned_to_user_id ON assignment.conversations FOR EACH ROW
+WHEN (OLD.status <> NEW.status OR OLD.assigned_to_user_id IS DISTINCT FROM NEW.assigned_to_user_id)
+EXECUTE FUNCTION assignment.follow_move();
+
 CREATE TABLE assignment.assignment_events (
     organization_id uuid NOT NULL,
     conversation_id uuid NOT NULL,
@@ -74,6 +121,11 @@ CREATE TABLE assignment.assignment_events (
     changed_by      uuid,
     changed_by_token_id uuid CHECK (changed_by_token_id IS NULL OR changed_by IS NULL),
     reason          text NOT NULL CHECK (reason IN ('claim', 'transfer', 'release', 'routing', 'handoff')),
+    cause           text CHECK (cause IN ('owner_left', 'owner_ineligible', 'unanswered', 'offline')),
+    -- When it had entered the queue, if this took it from there to a person.
+    queued_at       timestamptz,
+    -- Routing's record of why it chose them.
+    decision_id     uuid,
     created_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (organization_id, conversation_id, id),
     FOREIGN KEY (organization_id, conversation_id) REFERENCES assignment.conversations
@@ -81,6 +133,8 @@ CREATE TABLE assignment.assignment_events (
 -- The rotation: each attendant's latest assignment.
 CREATE INDEX assignment_events_by_receiver ON assignment.assignment_events (organization_id, to_user_id, id)
     WHERE to_user_id IS NOT NULL;
+CREATE INDEX assignment_events_from_queue ON assignment.assignment_events (organization_id, created_at)
+    WHERE queued_at IS NOT NULL;
 
 ALTER TABLE assignment.conversations ENABLE ROW LEVEL SECURITY;
 CREATE POLICY in_sight ON assignment.conversations FOR SELECT
@@ -108,8 +162,8 @@ CREATE POLICY with_its_conversation ON assignment.assignment_events FOR SELECT
 GRANT SELECT,
       INSERT (organization_id, id, channel_id, contact_id, status, is_blocked, last_inbound_at, last_message_at),
       UPDATE (
-          contact_id, status, is_blocked, merged_into, unread_count_for_assignee, counted_up_to, read_up_to, tags,
-          last_inbound_at, last_message_at
+          contact_id, status, is_blocked, merged_into, unread_count_for_assignee, counted_up_to, read_up_to, heard_up_to,
+          tags, last_inbound_at, last_message_at, waiting_since, waiting_arrived_at, is_stalled, last_handoff_reason
       )
     ON assignment.conversations TO role_assignment;
 GRANT SELECT ON assignment.assignment_events TO role_assignment;
@@ -117,27 +171,51 @@ GRANT SELECT ON assignment.assignment_events TO role_assignment;
 -- Published to the other services.
 
 CREATE VIEW assignment.published_conversations WITH (security_invoker) AS
-SELECT organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
-       assigned_at, queued_since, is_blocked, merged_into
+SELECT organization_id, id, channel_id, contact_id, status, is_live, is_current, is_queued, assignee_kind,
+       assigned_to_user_id, assigned_at, placed_at, key_by_last_inbound, key_by_wait, is_blocked, merged_into
 FROM assignment.conversations;
 
 GRANT SELECT (
-    organization_id, id, channel_id, contact_id, status, is_live, is_current, assignee_kind, assigned_to_user_id,
-    assigned_at, queued_since, is_blocked, merged_into
+    organization_id, id, channel_id, contact_id, status, is_live, is_current, is_queued, assignee_kind,
+    assigned_to_user_id, assigned_at, placed_at, key_by_last_inbound, key_by_wait, is_blocked, merged_into
 ) ON assignment.conversations TO role_ingest, role_routing, role_metrics;
 GRANT SELECT ON assignment.published_conversations TO role_assignment, role_ingest, role_routing, role_metrics;
 
--- Who put each conversation back in the queue, and when. Routing skips them all for a while, not only the latest.
-CREATE VIEW assignment.published_releases WITH (security_invoker) AS
-SELECT organization_id, conversation_id, changed_by AS user_id, created_at AS released_at
-FROM assignment.assignment_events
-WHERE reason = 'release' AND changed_by IS NOT NULL;
+-- The clocks that are running on each live conversation, and since when. None starts before the conversation came to
+-- where it is, and none runs on a provider's time, so a message that is delivered late uses up nobody's time.
+CREATE VIEW assignment.published_clocks WITH (security_invoker) AS
+SELECT c.organization_id, c.id AS conversation_id, c.status, c.assigned_to_user_id, clock.kind, clock.since
+FROM assignment.conversations c, LATERAL (
+    VALUES ('stalled', c.is_queued AND NOT c.is_stalled AND NOT c.is_blocked, c.placed_at),
+           ('unanswered', c.status = 'claimed' AND c.waiting_since IS NOT NULL AND NOT c.is_blocked,
+            greatest(c.placed_at, c.waiting_arrived_at)),
+           ('offline', c.status = 'claimed' AND NOT c.is_blocked, c.placed_at),
+           ('idle', NOT c.is_queued AND (c.waiting_since IS NULL OR c.is_blocked), greatest(c.placed_at, c.last_message_at))
+) AS clock (kind, is_running, since)
+WHERE c.is_live AND clock.is_running;
 
-GRANT SELECT (organization_id, conversation_id, changed_by, reason, created_at) ON assignment.assignment_events TO role_routing;
-GRANT SELECT ON assignment.published_releases TO role_routing;
+GRANT SELECT (is_stalled, waiting_since, waiting_arrived_at, last_message_at) ON assignment.conversations TO role_routing;
+GRANT SELECT ON assignment.published_clocks TO role_assignment, role_routing;
+
+CREATE VIEW assignment.published_assignments WITH (security_invoker) AS
+SELECT organization_id, conversation_id, id, from_user_id, to_user_id, changed_by, reason, cause, queued_at, decision_id,
+       created_at
+FROM assignment.assignment_events;
+
+-- Who put each conversation back in the queue or lost it by not answering, and when. Routing skips them all for a
+-- while, not only the latest.
+CREATE VIEW assignment.published_releases WITH (security_invoker) AS
+SELECT organization_id, conversation_id, coalesce(changed_by, from_user_id) AS user_id, created_at AS released_at
+FROM assignment.assignment_events
+WHERE reason = 'release' AND (cause = 'unanswered' OR cause IS NULL AND changed_by IS NOT NULL);
+
+GRANT SELECT (
+    organization_id, conversation_id, id, from_user_id, to_user_id, changed_by, reason, cause, queued_at, decision_id, created_at
+) ON assignment.assignment_events TO role_routing;
+GRANT SELECT ON assignment.published_assignments, assignment.published_releases TO role_routing;
 
 -- Definer, because an agent who counted a colleague's conversations would get zero. Numbers only.
-CREATE FUNCTION assignment.attendant_loads(p_user_id uuid DEFAULT NULL)
+CREATE FUNCTION assignment.attendant_loads(p_organization_ids uuid[], p_user_id uuid DEFAULT NULL)
 RETURNS TABLE (organization_id uuid, user_id uuid, name text, live_conversations integer, last_assignment bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -146,10 +224,53 @@ BEGIN
            (SELECT count(*)::integer FROM assignment.conversations c
             WHERE c.organization_id = m.organization_id AND c.assigned_to_user_id = m.user_id AND c.is_live
               AND NOT c.is_blocked),
-           (SELECT max(e.id) FROM assignment.assignment_events e
+           (SELECT coalesce(max(e.id), 0) FROM assignment.assignment_events e
             WHERE e.organization_id = m.organization_id AND e.to_user_id = m.user_id)
     FROM directory.colleagues(p_user_id) m
-    WHERE m.is_attendant;
+    WHERE m.is_attendant AND m.organization_id = ANY (p_organization_ids);
+END $$;
+
+-- Definer, because a position counts conversations that the caller may not see. Numbers only.
+-- `served_ahead` leaves out the blocked ones, which routing passes over.
+CREATE FUNCTION assignment.queue_positions(p_organization_id uuid, p_ids uuid[])
+RETURNS TABLE (id uuid, queue_position integer, served_ahead integer)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    queue_order text;
+BEGIN
+    IF cardinality(p_ids) = 0 THEN
+        RETURN;
+    END IF;
+    SELECT routing_queue_order INTO queue_order FROM directory.policies() WHERE organization_id = p_organization_id;
+    IF FOUND THEN
+        RETURN QUERY
+        SELECT q.id, q.place::integer, q.ahead::integer FROM (
+            SELECT c.id, row_number() OVER queue AS place, count(*) FILTER (WHERE NOT c.is_blocked) OVER queue AS ahead
+            FROM assignment.conversations c
+            WHERE c.organization_id = p_organization_id AND c.is_queued
+            WINDOW queue AS (
+                ORDER BY assignment.queue_key(queue_order, c.key_by_last_inbound, c.key_by_wait), c.id
+                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            )
+        ) q
+        WHERE q.id = ANY (p_ids)
+        -- Stops reading the queue at the last one that was asked for.
+        LIMIT cardinality(p_ids);
+    END IF;
+END $$;
+
+-- When conversations last left the queue for a person, newest first, and when each had entered it.
+-- Definer, because the pace is the whole desk's. Times only.
+CREATE FUNCTION assignment.queue_departures(p_organization_id uuid, p_since timestamptz, p_limit integer)
+RETURNS TABLE (queued_at timestamptz, left_at timestamptz)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF p_organization_id = ANY (directory.scope('viewer')) THEN
+        RETURN QUERY
+        SELECT e.queued_at, e.created_at FROM assignment.assignment_events e
+        WHERE e.organization_id = p_organization_id AND e.queued_at IS NOT NULL AND e.created_at > p_since
+        ORDER BY e.created_at DESC LIMIT p_limit;
+    END IF;
 END $$;
 
 -- Definer, because Postgres uses no GIN index under row-level security. The outer query applies the policy.
@@ -167,9 +288,10 @@ END $$;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION assignment.tagged_conversations TO role_assignment;
-GRANT EXECUTE ON FUNCTION assignment.attendant_loads TO role_routing;
+GRANT EXECUTE ON FUNCTION assignment.queue_key, assignment.queue_positions TO role_assignment, role_routing;
+GRANT EXECUTE ON FUNCTION assignment.attendant_loads, assignment.queue_departures TO role_routing;
 
-INSERT INTO core.event_subjects VALUES ('conversation', 'assignment');
+INSERT INTO core.event_subjects VALUES ('conversation', 'assignment'), ('ai', 'assignment');
 INSERT INTO core.subscriptions
 SELECT unnest(ARRAY[
     'message.received', 'message.created', 'contact.merged', 'contact.blocked', 'contact.unblocked', 'contact.anonymized'

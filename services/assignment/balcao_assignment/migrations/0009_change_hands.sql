@@ -29,14 +29,43 @@ BEGIN
     );
 END $$;
 
--- Makes every change of hands, and its history row. It is a definer because Postgres refuses an UPDATE
--- whose new row the caller cannot see, so it checks organization, role and sight itself.
+-- Makes every change of hands, and its history row. No role may call it: only the definers that have locked the
+-- conversation and checked the act. With no receiver it goes to the queue.
+CREATE FUNCTION assignment.move(
+    c assignment.conversations, p_reason text, p_receiver uuid, p_cause text DEFAULT NULL, p_decision_id uuid DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE assignment.conversations
+    SET status                    = CASE
+            WHEN p_receiver IS NOT NULL THEN 'claimed' WHEN p_reason = 'handoff' THEN 'pending' ELSE 'open'
+        END,
+        assignee_kind             = CASE WHEN p_receiver IS NOT NULL THEN 'user' END,
+        assigned_to_user_id       = p_receiver,
+        assigned_at               = CASE WHEN p_receiver IS NOT NULL THEN clock_timestamp() END,
+        unread_count_for_assignee = CASE WHEN p_receiver IS NULL THEN unread_count_for_assignee ELSE 0 END
+    WHERE organization_id = c.organization_id AND id = c.id;
+
+    INSERT INTO assignment.assignment_events (
+        organization_id, conversation_id, from_user_id, to_user_id, changed_by, changed_by_token_id, reason, cause,
+        queued_at, decision_id
+    )
+    VALUES (
+        c.organization_id, c.id, c.assigned_to_user_id, p_receiver, core.caller_user_id(),
+        nullif(core.caller_id(), core.caller_user_id()), p_reason, p_cause,
+        CASE WHEN c.is_queued AND p_receiver IS NOT NULL THEN c.placed_at END, p_decision_id
+    );
+END $$;
+
+-- A claim, transfer, release or routing. It is a definer because Postgres refuses an UPDATE whose new row the
+-- caller cannot see, so it checks organization, role and sight itself.
 --
 -- outcome is 'changed' or 'unchanged', or a refusal: 'forbidden', 'not_found', 'taken', 'not_owner',
 -- 'not_live', 'blocked', 'bad_target', 'no_room' or 'just_released'.
 -- owner_user_id is the owner before the act, where the caller may know it.
 CREATE FUNCTION assignment.change_hands(
     p_organization_id uuid, p_conversation_id uuid, p_reason text, p_to uuid, p_expected uuid DEFAULT NULL,
+    p_cause text DEFAULT NULL, p_decision_id uuid DEFAULT NULL,
     OUT outcome text, OUT owner_user_id uuid, OUT reopened boolean
 )
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -79,11 +108,11 @@ BEGIN
         END;
     ELSIF NOT (c.is_live OR (p_reason = 'claim' AND c.is_current)) THEN
         outcome := 'not_live';
-    ELSIF p_reason = 'routing' AND c.queued_since IS NULL THEN
+    ELSIF p_reason = 'routing' AND NOT c.is_queued THEN
         outcome := 'taken';
     ELSIF p_reason = 'routing' AND c.is_blocked THEN
         outcome := 'blocked';
-    ELSIF c.assigned_to_user_id = receiver AND c.is_live OR receiver IS NULL AND c.queued_since IS NOT NULL THEN
+    ELSIF c.assigned_to_user_id = receiver AND c.is_live OR receiver IS NULL AND c.is_queued THEN
         outcome := 'unchanged';
     ELSIF p_reason = 'claim' AND c.assigned_to_user_id <> me AND c.assigned_to_user_id IS DISTINCT FROM p_expected THEN
         outcome := 'taken';
@@ -118,21 +147,9 @@ BEGIN
         -- The owner took their own resolved conversation up again: no hands changed.
         UPDATE assignment.conversations SET status = 'claimed'
         WHERE organization_id = p_organization_id AND id = p_conversation_id;
-        RETURN;
+    ELSE
+        PERFORM assignment.move(c, p_reason, receiver, p_cause, p_decision_id);
     END IF;
-
-    UPDATE assignment.conversations
-    SET status                    = CASE WHEN receiver IS NULL THEN 'open' ELSE 'claimed' END,
-        assignee_kind             = CASE WHEN receiver IS NOT NULL THEN 'user' END,
-        assigned_to_user_id       = receiver,
-        assigned_at               = CASE WHEN receiver IS NOT NULL THEN clock_timestamp() END,
-        unread_count_for_assignee = CASE WHEN receiver IS NULL THEN unread_count_for_assignee ELSE 0 END
-    WHERE organization_id = p_organization_id AND id = p_conversation_id;
-
-    INSERT INTO assignment.assignment_events (
-        organization_id, conversation_id, from_user_id, to_user_id, changed_by, changed_by_token_id, reason
-    )
-    VALUES (p_organization_id, p_conversation_id, c.assigned_to_user_id, receiver, me, nullif(core.caller_id(), me), p_reason);
 END $$;
 
 -- One transfer or release of several conversations, with change_hands' outcome for each in the order given.
@@ -221,31 +238,6 @@ BEGIN
     END IF;
 END $$;
 
--- Carries out routing's picks in order. An organization's picks stop at the first that no longer holds,
--- so that no conversation is served ahead of an older one.
-CREATE FUNCTION assignment.route(p_organization_ids uuid[], p_conversation_ids uuid[], p_user_ids uuid[])
-RETURNS TABLE (organization_id uuid, conversation_id uuid, user_id uuid, routed boolean)
-LANGUAGE plpgsql AS $$
-DECLARE
-    stale uuid[] := '{}';
-BEGIN
-    PERFORM assignment.lock_attendants(p_user_ids);
-    PERFORM FROM assignment.conversations c
-    JOIN unnest(p_organization_ids, p_conversation_ids) AS p (organization_id, id) USING (organization_id, id)
-    ORDER BY c.id FOR NO KEY UPDATE OF c;
-
-    FOR organization_id, conversation_id, user_id IN
-        SELECT * FROM unnest(p_organization_ids, p_conversation_ids, p_user_ids)
-    LOOP
-        CONTINUE WHEN organization_id = ANY (stale);
-        routed := (assignment.change_hands(organization_id, conversation_id, 'routing', user_id)).outcome = 'changed';
-        IF NOT routed THEN
-            stale := stale || organization_id;
-        END IF;
-        RETURN NEXT;
-    END LOOP;
-END $$;
-
 -- Reopens a resolved conversation because the customer wrote. It keeps its owner only if routing could
 -- give it to them now. Returns the owner that it lost, if any. Lock the owner, then the conversation, before calling.
 CREATE FUNCTION assignment.reopen(p_organization_id uuid, p_conversation_id uuid, p_owner uuid) RETURNS uuid
@@ -259,29 +251,11 @@ BEGIN
     IF keeps THEN
         RETURN NULL;
     END IF;
-    RETURN (assignment.change_hands(p_organization_id, p_conversation_id, 'release', NULL)).owner_user_id;
-END $$;
-
--- Definer, because a position counts conversations that the caller may not see. Numbers only.
-CREATE FUNCTION assignment.queue_positions(p_organization_id uuid, p_ids uuid[])
-RETURNS TABLE (id uuid, queue_position integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF cardinality(p_ids) > 0 AND p_organization_id = ANY (directory.scope('viewer')) THEN
-        RETURN QUERY
-        SELECT q.id, q.place::integer FROM (
-            SELECT c.id, row_number() OVER (ORDER BY c.queued_since, c.id) AS place
-            FROM assignment.conversations c
-            WHERE c.organization_id = p_organization_id AND c.queued_since IS NOT NULL
-        ) q
-        WHERE q.id = ANY (p_ids)
-        -- Stops reading the queue at the last one that was asked for.
-        LIMIT cardinality(p_ids);
-    END IF;
+    RETURN (assignment.change_hands(p_organization_id, p_conversation_id, 'release', NULL, p_cause => 'owner_ineligible')).owner_user_id;
 END $$;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
-    assignment.lock_attendants, assignment.has_room, assignment.change_hands, assignment.route, assignment.reopen,
-    assignment.queue_positions, assignment.lock_organizations, assignment.open_conversation, assignment.change_many_hands
+    assignment.lock_attendants, assignment.has_room, assignment.change_hands, assignment.reopen,
+    assignment.lock_organizations, assignment.open_conversation, assignment.change_many_hands
     TO role_assignment;

@@ -56,7 +56,9 @@ CREATE TABLE assignment.lead_events (
     organization_id uuid NOT NULL,
     lead_id         uuid NOT NULL,
     id              bigint GENERATED ALWAYS AS IDENTITY,
-    kind            text NOT NULL CHECK (kind IN ('created', 'changed', 'moved', 'assigned', 'won', 'lost', 'reopened')),
+    kind            text NOT NULL CHECK (
+        kind IN ('created', 'changed', 'moved', 'assigned', 'won', 'lost', 'reopened', 'handoff')
+    ),
     from_user_id    uuid,
     to_user_id      uuid,
     from_stage_id   uuid,

@@ -10,7 +10,7 @@ Subject = Literal["channel", "conversation"]
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
-    severity: Literal["info", "critical"]
+    severity: Literal["info", "warning", "critical"]
     subject: Subject
     # The table's policy gives these their meaning.
     audience: Literal["managers", "managers_and_owner", "recipient"]
@@ -52,6 +52,26 @@ CATALOGUE = {
             "Check that the channels are connected, and look for failed messages in recent conversations.",
             "Confira se os canais estão conectados e procure mensagens com falha nas conversas recentes.",
             "Comprueba que los canales estén conectados y busca mensajes fallidos en las conversaciones recientes.",
+        ),
+    ),
+    "routing_stalled": Kind(
+        severity="warning",
+        subject="conversation",
+        audience="managers",
+        title=Translated(
+            "A customer is waiting and nobody is free",
+            "Um cliente está esperando e ninguém está livre",
+            "Un cliente está esperando y nadie está libre",
+        ),
+        next_step=Translated(
+            "Open the conversation and claim or transfer it. Otherwise it goes to the next attendant who is free.",
+            "Abra a conversa e assuma ou transfira. Senão, ela vai para o próximo atendente que ficar livre.",
+            "Abre la conversación y tómala o transfiérela. Si no, irá al próximo agente que quede libre.",
+        ),
+        guidance=Translated(
+            "Look at the queue, and at who is available and has room.",
+            "Confira a fila e veja quem está disponível e tem vaga.",
+            "Revisa la cola y quién está disponible y tiene cupo.",
         ),
     ),
     "conversation_transferred": Kind(

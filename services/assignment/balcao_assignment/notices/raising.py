@@ -14,7 +14,7 @@ from balcao_runtime.ids import new_id
 
 
 @dataclass
-class _Notice:
+class NewNotice:
     organization_id: str
     kind: str
     subject_id: str
@@ -27,7 +27,11 @@ class _Notice:
 
 
 async def raise_notices(tx: Transaction, events: Sequence[Event]) -> None:
-    if notices := [notice for event in events if (notice := _notice_for(event))]:
+    await open_notices(tx, [notice for event in events if (notice := _notice_for(event))])
+
+
+async def open_notices(tx: Transaction, notices: Sequence[NewNotice]) -> None:
+    if notices:
         names = ("organization_id", "id", "kind", "audience", "subject_id", "recipient_user_id")
         rows = await sql.notices_insert(tx, **columns(notices, *names))
         await append(
@@ -35,15 +39,15 @@ async def raise_notices(tx: Transaction, events: Sequence[Event]) -> None:
         )
 
 
-def _notice_for(event: Event) -> _Notice | None:
+def _notice_for(event: Event) -> NewNotice | None:
     fact = fact_of(event)
     match type_of(event):
         case "channel.disconnected":
-            return _Notice(event.organization_id, "channel_disconnected", fact.channel_id)
+            return NewNotice(event.organization_id, "channel_disconnected", fact.channel_id)
         # Other failures show on the message, which may even have arrived.
         case "message.failed" if fact.error_code == "send_timeout":
-            return _Notice(event.organization_id, "send_timeout", fact.conversation_id)
+            return NewNotice(event.organization_id, "send_timeout", fact.conversation_id)
         case "conversation.transferred":
-            return _Notice(event.organization_id, "conversation_transferred", fact.conversation_id, fact.to_user_id)
+            return NewNotice(event.organization_id, "conversation_transferred", fact.conversation_id, fact.to_user_id)
         case _:
             return None

@@ -10,9 +10,6 @@ SELECT * FROM assignment.open_conversation(:organization_id, :contact_id, :chann
 -- name: colleague_name$
 SELECT name FROM directory.colleagues(:user_id);
 
--- name: conversations_route
-SELECT * FROM assignment.route(:organization_id, :conversation_id, :user_id);
-
 -- name: conversation_end$
 -- Null when the status is not one that this act starts from.
 UPDATE assignment.conversations SET status = :status

@@ -14,23 +14,33 @@ SELECT t.*, assignment.reopen(t.organization_id, t.id, t.owner) AS lost_owner
 FROM unnest(:organization_ids::uuid[], :ids::uuid[], :owners::uuid[]) AS t (organization_id, id, owner);
 
 -- name: conversations_touch!
--- Providers deliver late and out of order, so the times only move forward.
+-- Providers deliver late and out of order, so the times only move forward. A customer's message has no `sent_via`.
+-- A person always answers the customer, and the AI only while it holds the conversation: its goodbye ends no wait.
 -- Grouped, because an UPDATE applies only one match per row.
 UPDATE assignment.conversations c
-SET last_inbound_at           = greatest(c.last_inbound_at, t.last_inbound_at),
-    last_message_at           = greatest(c.last_message_at, t.last_message_at),
-    counted_up_to             = greatest(c.counted_up_to, (SELECT max(arrival) FROM unnest(t.arrivals) arrival)),
-    unread_count_for_assignee = c.unread_count_for_assignee
-                                + (SELECT count(*) FROM unnest(t.arrivals) arrival WHERE arrival > c.read_up_to)
+SET (last_inbound_at, last_message_at, counted_up_to, heard_up_to, unread_count_for_assignee, waiting_since, waiting_arrived_at) = (
+    SELECT greatest(c.last_inbound_at, max(sent_at) FILTER (WHERE inbound)),
+           greatest(c.last_message_at, max(sent_at)),
+           greatest(c.counted_up_to, max(arrival) FILTER (WHERE inbound)),
+           greatest(c.heard_up_to, max(arrival)),
+           c.unread_count_for_assignee + count(*) FILTER (WHERE inbound AND arrival > c.read_up_to),
+           least(CASE WHEN max(answer) <= c.counted_up_to THEN c.waiting_since END,
+                 min(sent_at) FILTER (WHERE inbound AND arrival > answer AND c.is_live)),
+           least(CASE WHEN max(answer) <= c.counted_up_to THEN c.waiting_arrived_at END,
+                 CASE WHEN bool_or(inbound AND arrival > answer AND c.is_live) THEN now() END)
+    FROM (
+        SELECT arrival, sent_at, sent_via = '' AS inbound, coalesce(max(arrival) FILTER (
+            WHERE sent_via IN ('user', 'phone') OR sent_via = 'ai' AND c.status = 'ai_handling'
+        ) OVER (), 0) AS answer
+        FROM unnest(t.arrivals, t.sent_ats, t.sent_vias) AS m (arrival, sent_at, sent_via)
+    ) m
+)
 FROM (
-    SELECT a.organization_id, a.id, max(last_inbound_at), max(last_message_at), array_agg((
-        SELECT arrival FROM ingest.published_messages m WHERE (m.organization_id, m.id) = (a.organization_id, message_id)
+    SELECT a.organization_id, a.id, array_agg(a.sent_at), array_agg(a.sent_via), array_agg((
+        SELECT arrival FROM ingest.published_messages m WHERE (m.organization_id, m.id) = (a.organization_id, a.message_id)
     ))
-    FROM unnest(
-        :organization_id::uuid[], :conversation_id::uuid[], :last_inbound_at::timestamptz[], :last_message_at::timestamptz[],
-        :inbound_ids::text[]
-    ) AS a (organization_id, id, last_inbound_at, last_message_at, inbound_ids)
-    LEFT JOIN unnest(string_to_array(a.inbound_ids, ' ')::uuid[]) message_id ON true
+    FROM unnest(:organization_ids::uuid[], :ids::uuid[], :message_ids::uuid[], :sent_ats::timestamptz[], :sent_vias::text[])
+        AS a (organization_id, id, message_id, sent_at, sent_via)
     GROUP BY a.organization_id, a.id
-) AS t (organization_id, id, last_inbound_at, last_message_at, arrivals)
+) AS t (organization_id, id, sent_ats, sent_vias, arrivals)
 WHERE (c.organization_id, c.id) = (t.organization_id, t.id);

@@ -30,6 +30,9 @@ WITH other AS (
 UPDATE assignment.conversations c
 SET unread_count_for_assignee = c.unread_count_for_assignee + other.unread_count_for_assignee,
     counted_up_to             = greatest(c.counted_up_to, other.counted_up_to),
+    heard_up_to               = greatest(c.heard_up_to, other.heard_up_to),
+    waiting_since             = least(c.waiting_since, other.waiting_since),
+    waiting_arrived_at        = least(c.waiting_arrived_at, other.waiting_arrived_at),
     -- Even past the limit on tags: a merge loses nothing.
     tags                      = ARRAY(SELECT DISTINCT unnest(c.tags || other.tags) COLLATE "C" ORDER BY 1),
     last_inbound_at           = greatest(c.last_inbound_at, other.last_inbound_at),
@@ -54,7 +57,14 @@ FROM unnest(:organization_ids::uuid[], :ids::uuid[], :flags::boolean[]) AS t (or
 WHERE (c.organization_id, c.id) = (t.organization_id, t.id);
 
 -- name: contacts_conversations_close
-UPDATE assignment.conversations c SET status = 'closed'
-FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[]) AS t (organization_id, contact_id)
+-- A handoff's reason is free text, so it is erased too.
+WITH t (organization_id, contact_id) AS (
+    SELECT * FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[])
+), past AS (
+    UPDATE assignment.conversations c SET last_handoff_reason = NULL FROM t
+    WHERE (c.organization_id, c.contact_id) = (t.organization_id, t.contact_id) AND NOT c.is_current
+      AND c.last_handoff_reason IS NOT NULL
+)
+UPDATE assignment.conversations c SET status = 'closed', last_handoff_reason = NULL FROM t
 WHERE (c.organization_id, c.contact_id) = (t.organization_id, t.contact_id) AND c.is_current
 RETURNING c.organization_id, c.id;

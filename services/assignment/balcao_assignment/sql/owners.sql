@@ -13,5 +13,5 @@ WITH stranded AS MATERIALIZED (
     ORDER BY c.id FOR NO KEY UPDATE OF c
 )
 SELECT s.organization_id, s.id, h.owner_user_id
-FROM stranded s, assignment.change_hands(s.organization_id, s.id, 'release', NULL) h
+FROM stranded s, assignment.change_hands(s.organization_id, s.id, 'release', NULL, p_cause => 'owner_left') h
 WHERE h.outcome = 'changed';

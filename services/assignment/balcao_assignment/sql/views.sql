@@ -41,9 +41,14 @@ WHERE (:status::text IS NULL OR status = :status)
   AND (:after_id::uuid IS NULL OR (last_message_at, id) < (:after_last_message_at::timestamptz, :after_id))
 ORDER BY last_message_at DESC, id DESC LIMIT :limit;
 
+-- name: queue_order$
+SELECT routing_queue_order FROM directory.policies();
+
 -- name: queue_page
-SELECT id, queued_since FROM assignment.conversations
-WHERE organization_id = :organization_id AND queued_since IS NOT NULL
+SELECT id, queued_since FROM (
+    SELECT *, assignment.queue_key(:queue_order, key_by_last_inbound, key_by_wait) AS queued_since FROM assignment.conversations
+) c
+WHERE organization_id = :organization_id AND is_queued
   AND (:status::text IS NULL OR status = :status)
   AND (:channel_id::uuid IS NULL OR channel_id = :channel_id)
   AND (:tag::text IS NULL OR id = ANY (ARRAY(SELECT assignment.tagged_conversations(:organization_id, :tag, true))))
@@ -51,7 +56,8 @@ WHERE organization_id = :organization_id AND queued_since IS NOT NULL
 ORDER BY queued_since, id LIMIT :limit;
 
 -- name: conversation_counts^
-SELECT count(*) FILTER (WHERE assigned_to_user_id = :user_id) AS mine, count(queued_since) AS unassigned, count(*) AS all
+SELECT count(*) FILTER (WHERE assigned_to_user_id = :user_id) AS mine, count(*) FILTER (WHERE is_queued) AS unassigned,
+       count(*) AS all
 FROM assignment.conversations
 WHERE organization_id = :organization_id AND is_live;
 
@@ -61,13 +67,17 @@ WITH c AS MATERIALIZED (
     SELECT * FROM assignment.conversations WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[])
 )
 SELECT c.id, c.channel_id, c.contact_id, c.status, c.assignee_kind, c.assigned_to_user_id, c.assigned_at,
-       c.unread_count_for_assignee, c.last_inbound_at, c.last_message_at, c.created_at, c.tags,
+       c.unread_count_for_assignee, c.last_inbound_at, c.last_message_at, c.created_at, c.tags, c.waiting_since,
+       c.bot_silenced_until, c.last_handoff_at, c.last_handoff_reason, c.last_handoff_urgency,
+       CASE WHEN c.is_queued THEN
+           assignment.queue_key((SELECT routing_queue_order FROM directory.policies()), c.key_by_last_inbound, c.key_by_wait)
+       END AS queued_since,
        (SELECT id FROM assignment.conversations WHERE organization_id = c.organization_id AND id = c.merged_into) AS merged_into,
        q.queue_position, owner.name AS assigned_to_name,
        contact.name AS contact_name, contact.phone AS contact_phone, contact.is_blocked,
        left(latest.body, :preview_length) AS last_message_preview, latest.kind AS last_message_kind
 FROM c
-LEFT JOIN assignment.queue_positions(:organization_id, ARRAY(SELECT id FROM c WHERE queued_since IS NOT NULL)) q USING (id)
+LEFT JOIN assignment.queue_positions(:organization_id, ARRAY(SELECT id FROM c WHERE is_queued)) q USING (id)
 LEFT JOIN directory.colleagues() owner ON owner.user_id = c.assigned_to_user_id
 LEFT JOIN LATERAL (
     SELECT name, phone, is_blocked FROM ingest.published_contacts

@@ -19,6 +19,14 @@ CREATE TABLE directory.settings (
     routing_backoff_seconds           integer NOT NULL DEFAULT 60 CHECK (routing_backoff_seconds > 0),
     routing_heartbeat_timeout_seconds integer NOT NULL DEFAULT 900 CHECK (routing_heartbeat_timeout_seconds >= 0),
     routing_default_capacity          integer NOT NULL DEFAULT 5 CHECK (routing_default_capacity > 0),
+    routing_max_retries               integer NOT NULL DEFAULT 5 CHECK (routing_max_retries >= 0),
+    routing_queue_order               text NOT NULL DEFAULT 'last_inbound_at'
+                                      CHECK (routing_queue_order IN ('last_inbound_at', 'waiting_since')),
+    routing_sticky                    boolean NOT NULL DEFAULT false,
+    -- Zero turns each of these three off.
+    routing_reassign_after_seconds    integer NOT NULL DEFAULT 0 CHECK (routing_reassign_after_seconds >= 0),
+    routing_release_when_offline_seconds integer NOT NULL DEFAULT 0 CHECK (routing_release_when_offline_seconds >= 0),
+    routing_auto_resolve_seconds      integer NOT NULL DEFAULT 0 CHECK (routing_auto_resolve_seconds >= 0),
     canonical_conversation_tags       text[] NOT NULL DEFAULT '{}' CHECK (cardinality(canonical_conversation_tags) <= 200)
 );
 

@@ -9,8 +9,25 @@ CREATE TABLE routing.availability (
     -- Null means the organization's default.
     capacity          integer CHECK (capacity > 0),
     last_heartbeat_at timestamptz,
+    -- When `is_available` last turned false.
+    unavailable_since timestamptz,
+    -- As the API has it. Null means always.
+    schedule          jsonb,
+    -- The schedule's coming weeks in real time. Routing works them out, because Postgres may know other zones.
+    shifts            tstzmultirange CHECK ((shifts IS NULL) = (schedule IS NULL)),
+    renew_at          timestamptz,
     PRIMARY KEY (organization_id, user_id),
     FOREIGN KEY (organization_id, user_id) REFERENCES directory.members
+);
+
+-- What one batch of picks was based on. Ids are ordered by time, so the key also serves pruning.
+CREATE TABLE routing.decisions (
+    organization_id uuid NOT NULL REFERENCES directory.organizations,
+    id              uuid NOT NULL,
+    -- JSON lists of explanations.Standing and decision.Pick, each written as a list. Only ever read whole.
+    attendants      text NOT NULL,
+    picks           text NOT NULL,
+    PRIMARY KEY (organization_id, id)
 );
 
 -- When the mere passing of time will give routing something to do.
@@ -33,6 +50,7 @@ BEGIN
         JOIN directory.policies() p USING (organization_id)
         JOIN directory.colleagues(p_user_id) m USING (organization_id, user_id)
         WHERE a.organization_id = p_organization_id AND a.user_id = p_user_id AND a.is_available AND m.is_attendant
+          AND coalesce(a.shifts @> clock_timestamp(), true)
           AND (p.routing_heartbeat_timeout_seconds = 0
                OR a.last_heartbeat_at > now() - make_interval(secs => p.routing_heartbeat_timeout_seconds))
     );
@@ -50,6 +68,11 @@ ALTER TABLE routing.alarms ENABLE ROW LEVEL SECURITY;
 CREATE POLICY workers ON routing.alarms
     USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
+ALTER TABLE routing.decisions ENABLE ROW LEVEL SECURITY;
+CREATE POLICY workers ON routing.decisions
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
+
+GRANT SELECT, INSERT, DELETE ON routing.decisions TO role_routing;
 GRANT SELECT, INSERT, UPDATE ON routing.availability TO role_routing;
 GRANT SELECT, INSERT, UPDATE, DELETE ON routing.alarms TO role_routing;
 

@@ -1,0 +1,25 @@
+-- name: decisions_insert!
+-- The commit need not wait for the disk: the assignment's own commit comes after it in the log, and flushes both.
+WITH added AS (
+    INSERT INTO routing.decisions (organization_id, id, attendants, picks)
+    SELECT * FROM unnest(:organization_ids::uuid[], :ids::uuid[], :attendants::text[], :picks::text[])
+)
+SELECT set_config('synchronous_commit', 'off', true);
+
+-- name: decisions_of
+SELECT to_user_id AS user_id, created_at, decision_id FROM assignment.published_assignments
+WHERE organization_id = :organization_id AND conversation_id = :id AND decision_id IS NOT NULL
+ORDER BY id DESC LIMIT :limit;
+
+-- name: decisions_get
+SELECT id, attendants, picks FROM routing.decisions WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[]);
+
+-- name: decisions_prune$
+WITH pruned AS (
+    DELETE FROM routing.decisions WHERE (organization_id, id) IN (
+        SELECT organization_id, id FROM routing.decisions
+        WHERE organization_id = ANY (core.named_organizations()) AND id < :first_kept LIMIT :limit
+    )
+    RETURNING 1
+)
+SELECT count(*) FROM pruned;
