@@ -65,17 +65,20 @@ class Mesh:
 
     async def start(self, *names: str) -> None:
         for name in names or PROCESSES:
-            self.processes[name] = await asyncio.create_subprocess_exec(
-                # -P keeps the current folder, whatever it holds, off the import path.
-                *(sys.executable, "-P", "-m", "balcao", "serve", name),
-                env=self.environment(name),
-                # The child watches this pipe, and stops when we die.
-                stdin=asyncio.subprocess.PIPE,
-                stdout=self._output,
-                stderr=self._output,
-                # Ctrl-C reaches only us, and we stop the children in order.
-                start_new_session=True,
-            )
+            self.processes[name] = await self._spawn(name, self.addresses[name])
+
+    async def _spawn(self, name: str, address: str) -> asyncio.subprocess.Process:
+        return await asyncio.create_subprocess_exec(
+            # -P keeps the current folder, whatever it holds, off the import path.
+            *(sys.executable, "-P", "-m", "balcao", "serve", name),
+            env=self.environment(name) | {f"{ENV_PREFIX}LISTEN": address},
+            # The child watches this pipe, and stops when we die.
+            stdin=asyncio.subprocess.PIPE,
+            stdout=self._output,
+            stderr=self._output,
+            # Ctrl-C reaches only us, and we stop the children in order.
+            start_new_session=True,
+        )
 
     async def stop(self, *names: str) -> None:
         """With no names, stop all: the gateway first, so that the services can finish what it has taken on."""

@@ -1,6 +1,7 @@
 """The six processes, with handles for what a test does to them."""
 
 import contextlib
+import functools
 import json
 import secrets
 from pathlib import Path
@@ -9,8 +10,9 @@ from pydantic import SecretStr
 
 from balcao.events.v1.events_pb2 import Event
 from balcao_cli.mesh import Mesh
-from balcao_cli.ports import free_port
+from balcao_cli.ports import LOOPBACK, free_port
 from balcao_runtime.callers import CallerTokens
+from balcao_runtime.rpc.client import Peers
 from tests.support.waiting import eventually
 
 
@@ -76,6 +78,22 @@ class RunningMesh(Mesh):
         finally:
             async with self.stopped(name):
                 self.settings = usual
+
+    @contextlib.asynccontextmanager
+    async def replicas(self, name, count):
+        """That many processes of a service run inside the block. Yields a gRPC client for each, the usual one first."""
+        extra = [f"{LOOPBACK}:{free_port()}" for _ in range(count - 1)]
+        async with contextlib.AsyncExitStack() as stack:
+            for address in extra:
+                self.processes[address] = await self._spawn(name, address)
+                stack.push_async_callback(self.stop, address)
+            clients = [
+                await stack.enter_async_context(Peers.open("test", {name: address}, self.tokens, 30))
+                for address in (self.addresses[name], *extra)
+            ]
+            for client in clients:
+                await eventually(functools.partial(client.is_serving, name), seconds=90)
+            yield clients
 
     async def idle(self, organization_id):
         """Wait until every event of the organization has been consumed, and so have those that this caused."""
