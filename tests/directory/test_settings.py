@@ -2,13 +2,27 @@ import asyncio
 
 from tests.support.steps import holding
 
+TIMERS = ("reassign_after_seconds", "release_when_offline_seconds", "auto_resolve_seconds")
+YEAR = 365 * 86400
+
 
 async def test_the_defaults_are_manual_routing_and_sight_of_own_and_unassigned(desk):
     assert await desk.admin.get("/settings") == {
         "visibility_mode": "own_and_unassigned",
         "claim_conflict_seconds": 60,
         "canonical_conversation_tags": [],
-        "routing": {"mode": "manual", "backoff_seconds": 60, "heartbeat_timeout_seconds": 900, "default_capacity": 5},
+        "routing": {
+            "mode": "manual",
+            "backoff_seconds": 60,
+            "max_retries": 5,
+            "heartbeat_timeout_seconds": 900,
+            "default_capacity": 5,
+            "queue_order": "last_inbound_at",
+            "sticky": False,
+            "reassign_after_seconds": 0,
+            "release_when_offline_seconds": 0,
+            "auto_resolve_seconds": 0,
+        },
     }
 
 
@@ -33,6 +47,18 @@ async def test_a_patch_changes_only_what_is_given_and_only_here(desk, other_desk
     assert await other_desk.admin.get("/settings") == defaults
 
 
+async def test_each_routing_option_is_set_up_to_its_limit_and_turned_off_on_its_own(desk):
+    expected = (await desk.admin.get("/settings"))["routing"]
+    options = {"max_retries": (10000, 0), "sticky": (True, False), "queue_order": ("waiting_since", "last_inbound_at")}
+    options |= dict.fromkeys(TIMERS, (YEAR, 0))
+
+    for step in (0, 1):
+        for name, values in options.items():
+            expected[name] = values[step]
+            assert (await desk.admin.patch("/settings", routing={name: values[step]}))["routing"] == expected
+        await desk.idle()
+
+
 async def test_simultaneous_patches_of_different_settings_both_hold(desk):
     async with holding(desk, "SELECT FROM directory.settings WHERE organization_id = $1 FOR UPDATE", desk.id) as stuck:
         patches = asyncio.gather(
@@ -55,6 +81,11 @@ async def test_a_bad_value_is_refused_by_its_path_and_nothing_changes(desk):
         ("backoff_seconds", 0),
         ("default_capacity", 0),
         ("mod", 1),
+        ("max_retries", -1),
+        ("max_retries", 10001),
+        ("queue_order", "newest"),
+        ("sticky", "maybe"),
+        *((timer, seconds) for timer in TIMERS for seconds in (-1, 1.5, YEAR + 1, None)),
     ):
         answer = await desk.admin.request("PATCH", "/settings", {"visibility_mode": "all", "routing": {name: value}})
         assert answer.field.endswith(f"routing.{name}")

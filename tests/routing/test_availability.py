@@ -75,3 +75,14 @@ async def test_a_colleagues_load_counts_live_conversations_that_the_reader_canno
     state = await listed(bruno, ana)
 
     assert (state["live_conversations"], state["ineligible_reason"]) == (2, "at_capacity")
+
+
+async def test_a_null_capacity_goes_back_to_following_the_default(desk):
+    ana = desk.admin
+    await ana.go_online(capacity=2)
+
+    cleared = (await declare(ana, ana.id, capacity=None)).json
+    await ana.patch("/settings", routing={"default_capacity": 8})
+
+    assert (cleared["capacity"], cleared["is_available"]) == (5, True)
+    assert (await listed(ana, ana))["capacity"] == 8
