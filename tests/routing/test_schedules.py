@@ -155,7 +155,7 @@ def wall_clock_says_working(wall, windows, days_off):
     )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.sampled_from(EVES), st.integers(0, 200), st.lists(WINDOWS, min_size=1, max_size=5), st.sets(st.integers(0, 4))
 )

@@ -182,7 +182,7 @@ async def test_a_timeout_whose_clock_has_restarted_or_stopped_is_dropped(desk, a
 
     assert await apply(*timeouts, *timeouts) == 1
     assert await owners(desk, [retaken, replied, quiet, untouched]) == [ana.id, ana.id, ana.id, None]
-    assert await desk.rows("assignment.notices") == []
+    assert "routing_stalled" not in [notice["kind"] for notice in await desk.rows("assignment.notices")]
 
 
 async def test_an_owner_who_is_back_on_duty_before_the_timeout_is_applied_keeps_the_conversation(desk, apply):

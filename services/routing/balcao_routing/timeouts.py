@@ -10,6 +10,9 @@ from balcao_routing.queries import sql
 from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Transaction
 
+# Assignment refuses a timeout while it has a message still to hear of, and that message may not stop the clock.
+RETRY_AFTER = timedelta(seconds=1)
+
 
 @dataclass(frozen=True)
 class Sweep:

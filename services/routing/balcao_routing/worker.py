@@ -11,7 +11,7 @@ from balcao_routing.config import RoutingSettings
 from balcao_routing.decision import next_chance
 from balcao_routing.desks import Desk, add_attendants, add_heads, read_policies
 from balcao_routing.queries import sql
-from balcao_routing.timeouts import sweep
+from balcao_routing.timeouts import RETRY_AFTER, sweep
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.events.log import append, type_of
@@ -103,8 +103,10 @@ class Router:
         if due:
             request = dispatch_pb2.ApplyTimeoutsRequest(timeouts=due)
             # If all were refused, looking again at once would only find the same ones.
-            if (await self._peers.call(request, dispatch_pb2.ApplyTimeoutsResponse)).applied:
+            if applied := (await self._peers.call(request, dispatch_pb2.ApplyTimeoutsResponse)).applied:
                 this.unfinished |= cut_short
+            for timeout in due if applied < len(due) else ():
+                this.wake(timeout.organization_id, desks[0].now + RETRY_AFTER)
 
     async def ring_alarms(self) -> None:
         async with self._db.lookup() as connection:

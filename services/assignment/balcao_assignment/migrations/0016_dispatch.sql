@@ -113,6 +113,8 @@ BEGIN
         FROM assignment.published_clocks k
         WHERE (k.organization_id, k.conversation_id, k.kind, k.since) = (t.organization_id, t.id, t.kind, t.since);
         CONTINUE WHEN NOT FOUND;
+        -- The owner's return does not show on the conversation's clock.
+        CONTINUE WHEN kind = 'offline' AND routing.capacity_on_duty(t.organization_id, owner_user_id) IS NOT NULL;
         -- Ingest may have stored a message that the conversation has not heard of yet.
         CONTINUE WHEN kind IN ('unanswered', 'idle') AND EXISTS (
             SELECT FROM assignment.conversations c
