@@ -73,13 +73,15 @@ class QueueHandlers:
             pb.Wait,
             row,
             entry=entry,
-            retries=(now - row["placed_at"]) // policy.backoff if served else 0,
+            retries=max(0, (now - row["placed_at"]) // policy.backoff) if served else 0,
             candidates=[_candidate(one, one.obstacle(skipped) or "eligible", names) for one in team],
             next_chance_at=next_chance([waiting], desk.attendants, policy, now) if served else None,
         )
 
     async def _pace(self, tx: Transaction, desk: Desk, summary: Any) -> timedelta | None:
-        """The recent pace says nothing once everyone has gone off duty."""
+        """The recent pace says nothing once everyone has gone off duty, nor to a caller who cannot see the queue."""
+        if not summary["is_in_sight"]:
+            return None
         if desk.policy.mode != "manual" and all(why_off_duty(a, desk.policy, desk.now) for a in desk.attendants):
             return None
         since = desk.now - timedelta(seconds=self._settings.estimate_window_seconds)

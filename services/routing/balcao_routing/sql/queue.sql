@@ -63,7 +63,8 @@ ORDER BY queued_since, id LIMIT :limit;
 -- name: queue_summary^
 SELECT count(*) AS size, count(*) FILTER (WHERE NOT is_blocked) AS unblocked,
        min(placed_at) FILTER (WHERE NOT is_blocked) AS first_placed_at,
-       coalesce(avg(wait), '0') AS mean_wait, coalesce(max(wait), '0') AS longest_wait
+       coalesce(avg(wait), '0') AS mean_wait, coalesce(max(wait), '0') AS longest_wait,
+       directory.in_sight(directory.sight(), core.caller_user_id(), NULL) AS is_in_sight
 FROM assignment.published_conversations,
      greatest(:now::timestamptz - assignment.queue_key(:queue_order, key_by_last_inbound, key_by_wait), '0') AS wait
 WHERE organization_id = :organization_id AND is_queued;
