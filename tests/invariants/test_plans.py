@@ -1,14 +1,22 @@
-"""No view, count, filter or search reads a large table from end to end.
+"""No view, count, filter, search or routing pass reads a large table from end to end.
 
 Postgres's own counters show it, so the statements inside functions and policies are covered too.
 """
 
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import pytest
 
 from balcao.assignment.v1 import assignment_pb2 as pb
+from balcao.routing.v1 import queue_pb2
 from balcao_assignment.queries import sql
 from balcao_assignment.views import describe, page_of_conversations
 from balcao_directory.organizations import create_organization
+from balcao_routing.config import RoutingSettings
+from balcao_routing.desks import add_heads, read_desk
+from balcao_routing.queries import sql as routing_sql
+from balcao_routing.queue import QueueHandlers
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Database
 from balcao_runtime.ids import new_id
@@ -16,9 +24,9 @@ from tests.support.postgres import connect
 
 AGENTS = [new_id() for _ in range(20)]
 BUSY_CHANNEL, QUIET_CHANNEL = new_id(), new_id()
-LARGE_TABLES = ["conversations", "contacts", "messages"]
+LARGE_TABLES = ["conversations", "contacts", "messages", "assignment_events"]
 
-# Of every 1,000 conversations, 20 are queued and 8 held. The rest have ended, nearly all with an owner.
+# Of every 1,000 conversations, 20 are queued (2 by a handoff) and 8 held. The rest have ended, most with an owner.
 SEED = """
     INSERT INTO directory.members (organization_id, user_id, email, name, role)
     SELECT '{organization}', id, id || '@example.com', 'Agent', 'agent' FROM unnest('{agents}'::uuid[]) id;
@@ -29,7 +37,8 @@ SEED = """
     CREATE TEMPORARY TABLE seed AS
     SELECT '{organization}'::uuid AS organization_id, n, lpad(to_hex(n), 32, '0')::uuid AS id,
            CASE WHEN n % 487 = 0 THEN '{quiet}' ELSE '{busy}' END::uuid AS channel_id,
-           CASE WHEN n % 1000 < 20 THEN 'open' WHEN n % 1000 < 28 THEN 'claimed'
+           CASE WHEN n % 1000 < 2 THEN 'pending' WHEN n % 1000 < 20 THEN 'open'
+                WHEN n % 1000 < 28 THEN 'claimed'
                 WHEN n % 97 = 0 THEN 'archived' WHEN n % 2 = 0 THEN 'resolved' ELSE 'closed' END AS status,
            CASE WHEN n % 1000 >= 20 AND (n % 1000 < 28 OR n % 101 > 0)
                 THEN ('{agents}'::uuid[])[1 + n / 7 % 20] END AS owner,
@@ -55,6 +64,12 @@ SEED = """
     SELECT organization_id, id, id, channel_id, status, CASE WHEN owner IS NOT NULL THEN 'user' END, owner, at, at,
            CASE WHEN n % 211 = 0 THEN '{{rare}}' WHEN n % 9 = 0 THEN '{{common}}' ELSE '{{}}' END::text[]
     FROM seed;
+    INSERT INTO assignment.assignment_events (
+        organization_id, conversation_id, to_user_id, reason, queued_at, created_at
+    )
+    SELECT organization_id, id, owner, 'routing', at - interval '1 minute', at FROM seed WHERE owner IS NOT NULL;
+    INSERT INTO routing.availability (organization_id, user_id, is_available, capacity, last_heartbeat_at)
+    SELECT '{organization}', id, true, 50, now() + '1 day' FROM unnest('{agents}'::uuid[]) id;
 """
 SCANS = "SELECT relname, seq_scan FROM pg_stat_xact_user_tables WHERE relname = ANY ($1)"
 
@@ -98,9 +113,8 @@ async def large(postgres):
                 organization=organization.organization_id, agents=agents, busy=BUSY_CHANNEL, quiet=QUIET_CHANNEL
             )
         )
-        await connection.execute(
-            "ANALYZE assignment.conversations, ingest.contacts, ingest.messages, directory.members"
-        )
+        await connection.execute("ANALYZE assignment.conversations, assignment.assignment_events")
+        await connection.execute("ANALYZE ingest.contacts, ingest.messages, directory.members")
     return database, organization.organization_id
 
 
@@ -140,6 +154,39 @@ async def test_the_inbox_scans_no_large_table(large, role, mode):
         scans["counts"] = await scanned_by(db, caller, count)
 
     assert {read: tables for read, tables in scans.items() if tables} == {}
+
+
+async def decide_a_pass(tx, caller):
+    desk = await read_desk(tx)
+    assert await routing_sql.organizations_waiting(
+        tx, organization_ids=[desk.organization_id], only_handoffs=[desk.policy.mode == "manual"]
+    )
+    await add_heads(tx, [desk], most=250)
+    assert desk.decide().picks
+
+
+@pytest.mark.parametrize("order", ["last_inbound_at", "waiting_since"])
+@pytest.mark.parametrize("mode", ["manual", "round_robin"])
+async def test_routing_and_the_queues_status_scan_no_large_table(large, mode, order):
+    async def read_status(tx, caller):
+        handlers = QueueHandlers(
+            SimpleNamespace(db=SimpleNamespace(snapshot=lambda _: nullcontext(tx)), settings=usual)
+        )
+        first = await handlers.GetQueue(queue_pb2.GetQueueRequest(), caller)
+        second = await handlers.GetQueue(queue_pb2.GetQueueRequest(page_token=first.next_page_token), caller)
+        request = queue_pb2.ExplainRoutingRequest(id=second.entries[0].conversation_id)
+        assert (await handlers.ExplainRouting(request, caller)).wait.entry.position == 51
+
+    database, organization_id = large
+    usual = RoutingSettings.model_construct()
+    settings = (
+        "visibility_mode = 'own_and_unassigned', routing_sticky = true, routing_mode = $1, routing_queue_order = $2"
+    )
+    await database.fetch(f"UPDATE directory.settings SET {settings}", mode, order)
+
+    async with Database.open(database.urls["routing"], name="test") as db:
+        assert await scanned_by(db, Caller.system([organization_id]), decide_a_pass) == []
+        assert await scanned_by(db, Caller.user(organization_id, AGENTS[1], "agent"), read_status) == []
 
 
 async def test_a_scan_would_be_noticed(large):

@@ -47,6 +47,7 @@ READ_FROM = {
     "ingest.outbox": "system",
     "ingest.webhooks": "admin",
     "metrics.conversations": "agent",
+    "routing.alarms": "system",
     "routing.decisions": "system",
 }
 
@@ -62,6 +63,7 @@ COLUMNS = """
     SELECT c.oid::regclass::text AS name, relnamespace::regnamespace::text AS schema, attname AS column
     FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
     WHERE relkind IN ('r', 'p', 'v') AND relnamespace::regnamespace::text = ANY ($1)
+      AND pg_column_is_updatable(c.oid, attnum, true)
 """
 APPEND = "INSERT INTO core.event_log (organization_id, type, payload) VALUES ($1, $2, '')"
 
@@ -139,7 +141,7 @@ async def shops(shared_mesh):
             "ingest.erasures": """
                 SELECT organization_id, id, '{nobody}' FROM ingest.contacts WHERE organization_id = ANY ($1)
             """,
-            "routing.decisions": "SELECT id, 'ffffffff-ffff-ffff-ffff-ffffffffffff', '[]', '[]' FROM unnest($1::uuid[]) id",
+            "routing.decisions": "SELECT id, repeat('f', 32)::uuid, '[]', '[]' FROM unnest($1::uuid[]) id",
             "routing.alarms": "SELECT id, now() + '1 day' FROM unnest($1::uuid[]) id",
         }
         async with shared_mesh.stopped("ingest"):
@@ -269,7 +271,8 @@ async def test_published_definer_functions_answer_members_only(mesh, shop, rival
     calls = [
         ("ingest", "directory.colleagues()"),
         ("ingest", "directory.policies()"),
-        ("routing", "assignment.attendant_loads()"),
+        ("routing", f"assignment.attendant_loads('{{{rival.id}}}')"),
+        ("routing", f"assignment.queue_departures('{rival.id}', '-infinity', 1)"),
         ("assignment", f"assignment.tagged_conversations('{rival.id}', 'vip', NULL)"),
         ("assignment", f"ingest.conversations_mentioning('{rival.id}', '{{question}}')"),
         ("assignment", f"assignment.queue_positions('{rival.id}', {queued})"),
@@ -376,6 +379,21 @@ async def test_change_hands_checks_organization_role_and_sight_itself(mesh, shop
         async with mesh.database.transaction("assignment", caller) as tx:
             answer = await tx.fetchrow(change, place.id, place.conversations[holder], reason, place.ana.id)
             assert tuple(answer) == (outcome, None), (caller, holder, reason)
+
+
+async def test_hand_off_checks_organization_role_and_sight_itself(mesh, shop, rival):
+    await shop.manager.patch("/settings", visibility_mode="own")
+    hand_off = "SELECT outcome, owner_user_id FROM assignment.hand_off($1, $2, 'Ajuda', 'normal')"
+    for caller, place, holder, outcome in [
+        (None, shop, "queue", "forbidden"),
+        (shop.viewer.caller, shop, "queue", "forbidden"),
+        (shop.desk.admin.caller, rival, "queue", "forbidden"),
+        (shop.ana.caller, shop, "bruno", "not_found"),
+        (shop.ana.caller, shop, "queue", "not_found"),
+    ]:
+        async with mesh.database.transaction("assignment", caller) as tx:
+            answer = await tx.fetchrow(hand_off, place.id, place.conversations[holder])
+            assert tuple(answer) == (outcome, None), (caller, holder)
 
 
 @pytest.mark.parametrize("service", SERVICES)

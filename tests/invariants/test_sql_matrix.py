@@ -22,6 +22,7 @@ MATRIX = [
         "SELECT organization_id, id, 'claim' FROM assignment.conversations RETURNING 1",
     ),
     (None, "DELETE FROM assignment.assignment_events RETURNING 1"),
+    (None, "UPDATE assignment.conversations SET bot_silenced_until = NULL RETURNING 1"),
     ("viewer", "SELECT FROM ingest.messages"),
     (None, "UPDATE ingest.messages SET body = '' RETURNING 1"),
     ("viewer", "SELECT FROM ingest.contacts"),
