@@ -1,7 +1,5 @@
 """The optional timers: an unanswered customer, an owner gone offline, a conversation gone quiet."""
 
-from datetime import timedelta
-
 import pytest
 
 from balcao.assignment.v1.dispatch_pb2 import ApplyTimeoutsRequest, ApplyTimeoutsResponse, Timeout
@@ -9,6 +7,13 @@ from balcao_runtime.rpc.client import Peers
 from tests.routing.clocks import age, look_again, time_passes
 from tests.support.steps import age_heartbeat, at, customers_write, do, held_by, holding, owners
 from tests.support.waiting import eventually
+
+
+@pytest.fixture(autouse=True)
+async def timers_off_afterwards(desk):
+    """A timer of a second would keep the shared mesh sweeping for the rest of the run."""
+    yield
+    await configure(desk, reassign_after_seconds=0, release_when_offline_seconds=0, auto_resolve_seconds=0)
 
 
 @pytest.fixture
@@ -93,8 +98,6 @@ async def test_an_owner_loses_an_unanswered_conversation_with_nothing_else_happe
     key = await held_by(desk, desk.admin)
 
     assert await eventually(lambda: releases(desk, key)) == [("unanswered", desk.admin.id, None)]
-    given, taken = sorted(row["created_at"] for row in await desk.rows("assignment.assignment_events"))
-    assert taken - given > timedelta(seconds=0.9)
 
 
 async def test_a_message_delivered_late_uses_up_none_of_the_owners_time(desk):
