@@ -12,7 +12,7 @@ async def age(desk, keys, seconds):
     query = """
         UPDATE assignment.conversations
         SET placed_at = placed_at - $2::interval, waiting_arrived_at = waiting_arrived_at - $2::interval,
-            last_message_at = last_message_at - $2::interval
+            heard_at = heard_at - $2::interval
         WHERE id = ANY ($1::uuid[])
     """
     await desk.mesh.database.fetch(query, keys, timedelta(seconds=seconds))

@@ -72,3 +72,14 @@ async def test_it_never_takes_a_returning_customer_past_an_earlier_one(desk, ana
     await route(desk, sticky=True)
 
     assert await owners(desk, keys) == [ana.id, None]
+
+
+async def test_it_does_not_undo_a_managers_release(desk, ana):
+    await route(desk, sticky=True)
+    key = await desk.customer_writes(phone=PHONE)
+    bruno = await desk.member()
+    await bruno.go_online()
+
+    await do(desk.admin, "release", key)
+
+    assert await owners(desk, [key]) == [bruno.id]

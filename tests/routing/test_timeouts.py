@@ -259,6 +259,20 @@ async def test_only_an_answered_conversation_is_resolved_for_being_quiet_and_it_
     assert await releases(desk, quiet) == []
 
 
+async def test_an_answer_from_the_phone_that_is_delivered_late_starts_the_quiet_afresh(desk):
+    phone = desk.new_phone()
+    key = await held_by(desk, desk.admin, phone=phone, sent_at=at(0))
+    await configure(desk, auto_resolve_seconds=600)
+    await time_passes(desk, [key], 1000)
+
+    await desk.number.business_types(phone, "Já vejo", sent_at=at(1))
+    await time_passes(desk, [key], 500)
+    assert await statuses(desk, [key]) == ["claimed"]
+
+    await time_passes(desk, [key], 100)
+    assert await statuses(desk, [key]) == ["resolved"]
+
+
 async def test_a_quiet_conversation_resolves_by_itself_and_its_slot_goes_to_the_next_customer(desk):
     await desk.admin.go_online(capacity=1)
     await configure(desk, mode="round_robin", auto_resolve_seconds=1)

@@ -17,8 +17,9 @@ CREATE TABLE assignment.conversations (
     -- Either can be ahead, because a message can be read before its event is consumed.
     counted_up_to             bigint NOT NULL DEFAULT 0,
     read_up_to                bigint NOT NULL DEFAULT 0,
-    -- The same for messages in both directions.
+    -- The last message in either direction that it has heard of, and when by our clock.
     heard_up_to               bigint NOT NULL DEFAULT 0,
+    heard_at                  timestamptz,
     tags                      text[] NOT NULL DEFAULT '{}',
     -- The contact's flag, copied while the conversation is current, so that routing reads it under the row's lock.
     is_blocked                boolean NOT NULL DEFAULT false,
@@ -163,7 +164,7 @@ GRANT SELECT,
       INSERT (organization_id, id, channel_id, contact_id, status, is_blocked, last_inbound_at, last_message_at),
       UPDATE (
           contact_id, status, is_blocked, merged_into, unread_count_for_assignee, counted_up_to, read_up_to, heard_up_to,
-          tags, last_inbound_at, last_message_at, waiting_since, waiting_arrived_at, is_stalled, last_handoff_reason
+          heard_at, tags, last_inbound_at, last_message_at, waiting_since, waiting_arrived_at, is_stalled, last_handoff_reason
       )
     ON assignment.conversations TO role_assignment;
 GRANT SELECT ON assignment.assignment_events TO role_assignment;
@@ -190,11 +191,11 @@ FROM assignment.conversations c, LATERAL (
            ('unanswered', c.status = 'claimed' AND c.waiting_since IS NOT NULL AND NOT c.is_blocked,
             greatest(c.placed_at, c.waiting_arrived_at)),
            ('offline', c.status = 'claimed' AND NOT c.is_blocked, c.placed_at),
-           ('idle', NOT c.is_queued AND (c.waiting_since IS NULL OR c.is_blocked), greatest(c.placed_at, c.last_message_at))
+           ('idle', NOT c.is_queued AND (c.waiting_since IS NULL OR c.is_blocked), greatest(c.placed_at, c.heard_at))
 ) AS clock (kind, is_running, since)
 WHERE c.is_live AND clock.is_running;
 
-GRANT SELECT (is_stalled, waiting_since, waiting_arrived_at, last_message_at) ON assignment.conversations TO role_routing;
+GRANT SELECT (is_stalled, waiting_since, waiting_arrived_at, heard_at) ON assignment.conversations TO role_routing;
 GRANT SELECT ON assignment.published_clocks TO role_assignment, role_routing;
 
 CREATE VIEW assignment.published_assignments WITH (security_invoker) AS

@@ -18,7 +18,8 @@ FROM unnest(:organization_ids::uuid[], :ids::uuid[], :owners::uuid[]) AS t (orga
 -- A person always answers the customer, and the AI only while it holds the conversation: its goodbye ends no wait.
 -- Grouped, because an UPDATE applies only one match per row.
 UPDATE assignment.conversations c
-SET (last_inbound_at, last_message_at, counted_up_to, heard_up_to, unread_count_for_assignee, waiting_since, waiting_arrived_at) = (
+SET heard_at = now(),
+    (last_inbound_at, last_message_at, counted_up_to, heard_up_to, unread_count_for_assignee, waiting_since, waiting_arrived_at) = (
     SELECT greatest(c.last_inbound_at, max(sent_at) FILTER (WHERE inbound)),
            greatest(c.last_message_at, max(sent_at)),
            greatest(c.counted_up_to, max(arrival) FILTER (WHERE inbound)),

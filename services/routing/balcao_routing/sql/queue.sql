@@ -25,6 +25,7 @@ CROSS JOIN LATERAL (
 -- name: queue_pasts
 -- For each conversation in order: who released it, and if a contact is given, whoever last had one of theirs.
 SELECT r.*, CASE WHEN t.contact_id IS NOT NULL THEN (
+    -- Nobody, if it was taken from them since: preferring them would undo a manager's release.
     SELECT e.to_user_id FROM (
         -- In two halves, because current and past conversations have an index each.
         SELECT id FROM assignment.published_conversations
@@ -35,7 +36,9 @@ SELECT r.*, CASE WHEN t.contact_id IS NOT NULL THEN (
     ) c
     CROSS JOIN LATERAL (
         SELECT id, to_user_id FROM assignment.published_assignments
-        WHERE organization_id = t.organization_id AND conversation_id = c.id AND to_user_id IS NOT NULL OFFSET 0
+        WHERE organization_id = t.organization_id AND conversation_id = c.id
+          AND (to_user_id IS NOT NULL OR changed_by <> from_user_id AND cause IS NULL)
+        OFFSET 0
     ) e
     ORDER BY e.id DESC LIMIT 1
 ) END AS previous_user_id
