@@ -48,6 +48,10 @@ class Caller:
         return self.id if self.kind == "user" else None
 
     @property
+    def is_ai(self) -> bool:
+        return self.token_kind == "ai"
+
+    @property
     def organization_id(self) -> str:
         (only,) = self.organization_ids
         return only

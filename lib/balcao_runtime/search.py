@@ -20,6 +20,11 @@ def words(text: str) -> list[str]:
     return sorted({word[:_MAX_WORD_LENGTH] for word in _WORD.findall(fold(text))})
 
 
+def phrase(text: str) -> str:
+    """The words in order, folded, with one space between them."""
+    return " ".join(_WORD.findall(fold(text)))
+
+
 def phone_words(digits: str) -> list[str]:
     """Every ending of a phone. Search matches the starts of words, so this finds digits from anywhere in it."""
     return [digits[start:] for start in range(len(digits) - _MIN_DIGITS + 1)]

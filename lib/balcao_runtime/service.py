@@ -39,6 +39,8 @@ class Runtime(Generic[S]):
     listener: Listener
     tokens: CallerTokens
     peers: Peers
+    # Set on SIGTERM, when every signal of the listener is set too. A call that waits should then return.
+    stopping: asyncio.Event
 
     def consumer(self, name: str, handle: Handler) -> Worker:
         """A worker for the events that a migration subscribed `<service>.<name>` to."""
@@ -92,7 +94,7 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
                 confined=True,
             ) as db,
             Peers.open(name, peers or {}, tokens, settings.rpc_timeout_seconds) as callable_peers,
-            assemble(Runtime(name, settings, db, listener, tokens, callable_peers)) as parts,
+            assemble(Runtime(name, settings, db, listener, tokens, callable_peers, stopping)) as parts,
         ):
             status = _Health(name, db)
             await status.report(serving=False)
@@ -103,6 +105,7 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
             async with asyncio.TaskGroup() as group:
                 workers = [group.create_task(worker()) for worker in (listener.run, status.watch, *parts.workers)]
                 await stopping.wait()
+                listener.wake_all()
                 await status.servicer.enter_graceful_shutdown()
                 await server.stop(settings.shutdown_seconds)
                 for worker in workers:

@@ -1,7 +1,9 @@
 """Wake-ups over LISTEN/NOTIFY. They give speed only: every worker also polls."""
 
 import asyncio
+import contextlib
 from collections import defaultdict
+from collections.abc import Iterator
 
 import asyncpg
 
@@ -16,10 +18,28 @@ class Listener:
     def __init__(self, url: str, service: str) -> None:
         self._url = url
         self._channel = f"balcao_{service}"
-        self._topics: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._topics: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 
     def signal(self, topic: str) -> asyncio.Event:
-        return self._topics[topic]
+        """An event of the caller's own, which each notification of the topic sets."""
+        self._topics[topic].add(event := asyncio.Event())
+        return event
+
+    @contextlib.contextmanager
+    def watching(self, topic: str) -> Iterator[asyncio.Event]:
+        """The same, for as long as one request lasts."""
+        event = self.signal(topic)
+        try:
+            yield event
+        finally:
+            self._topics[topic].discard(event)
+            if not self._topics[topic]:
+                del self._topics[topic]
+
+    def wake_all(self) -> None:
+        for events in self._topics.values():
+            for event in events:
+                event.set()
 
     async def run(self) -> None:
         await repeat("listener", self._listen, every=1)
@@ -31,8 +51,7 @@ class Listener:
             connection.add_termination_listener(lambda _connection: lost.set())
             await connection.add_listener(self._channel, self._notified)
             # Whatever was announced while nobody listened.
-            for event in self._topics.values():
-                event.set()
+            self.wake_all()
             while not lost.is_set():
                 # A connection that was dropped silently shows only when it is used.
                 await connection.execute("SELECT 1")
@@ -41,5 +60,5 @@ class Listener:
             connection.terminate()
 
     def _notified(self, connection: object, pid: int, channel: str, topic: object) -> None:
-        if event := self._topics.get(str(topic)):
+        for event in self._topics.get(str(topic), ()):
             event.set()

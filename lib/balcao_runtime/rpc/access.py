@@ -16,6 +16,8 @@ class Access:
         self.service = declared.service
         self.anyone = declared.anyone
         self.people_only = declared.people_only
+        self.ai_only = declared.ai_only
+        self.no_ai = declared.no_ai
         # The scope that an API token needs.
         self.scope = "read" if method.GetOptions().Extensions[annotations_pb2.http].get else "write"
         if not (self.min_role or self.service or self.anyone):
@@ -38,6 +40,10 @@ class Access:
             return Forbidden(f"This needs the role {role} or a higher one.", details={"min_role": role})
         if self.people_only and caller.kind != "user":
             return Forbidden("Only a person can do this, not an API token.")
+        if self.ai_only and not caller.is_ai:
+            return Forbidden("This needs an API token of the kind ai.")
+        if self.no_ai and caller.is_ai:
+            return Forbidden("An ai token cannot do this, whatever its role.")
         if self.scope not in caller.scopes:
             return Forbidden(f"This needs a token with the scope {self.scope}.", details={"scope": self.scope})
         return None

@@ -32,6 +32,11 @@ _CHANNEL_OPTIONS = [
 ]
 
 
+def wait_seconds_of(request: Message) -> int:
+    """For how long a long poll asks to be held. The service refuses more than its own limit."""
+    return max(0, getattr(request, "wait_seconds", 0))
+
+
 class Stream(Generic[Response]):
     """The responses of a call that was accepted, from the `first` on. Close it when done."""
 
@@ -93,9 +98,8 @@ class Peers:
         service, name, stub = self._methods[request.DESCRIPTOR.full_name]
         with tracing.span(f"call {name}", kind=SpanKind.CLIENT):
             try:
-                answer = await stub(
-                    request, metadata=self._metadata(token, accept_language), timeout=self._timeout_seconds
-                )
+                timeout = self._timeout_seconds + wait_seconds_of(request)
+                answer = await stub(request, metadata=self._metadata(token, accept_language), timeout=timeout)
             except grpc.aio.AioRpcError as error:
                 raise from_rpc_error(error, service) from None
         return cast(Response, answer)

@@ -4,6 +4,8 @@ from typing import Any, TypedDict
 
 from balcao.assignment.v1 import assignment_pb2 as pb
 from balcao_assignment import facts
+from balcao_assignment.ai.effects import Effect, effect
+from balcao_assignment.ai.scheduling import barred
 from balcao_assignment.queries import sql
 from balcao_assignment.views import describe, describe_one
 from balcao_runtime.callers import Caller
@@ -11,6 +13,7 @@ from balcao_runtime.contracts import from_row, word_of
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.errors import BalcaoError, Conflict, invalid_field, no_such, role_too_low
 from balcao_runtime.events.log import append
+from balcao_runtime.ids import new_id
 
 MAX_BULK = 50
 _OF_ONE_CONVERSATION = ("changed", "unchanged", "not_found", "not_live")
@@ -42,6 +45,23 @@ class ActHandlers:
     ) -> pb.ReleaseConversationResponse:
         return pb.ReleaseConversationResponse(**await self._change_hands(caller, request.id, "release", None))
 
+    async def ReactivateBot(self, request: pb.ReactivateBotRequest, caller: Caller) -> pb.ReactivateBotResponse:
+        organization_id = caller.organization_id
+        async with self._db.transaction(caller) as tx:
+            result = await sql.ai_return(tx, organization_id=organization_id, id=request.id, new_turn_id=new_id())
+            outcome, before, reopened = result
+            if outcome in ("off", "blocked", "force_human"):
+                raise barred(outcome)
+            if outcome not in ("changed", "unsilenced", "unchanged"):
+                raise await refusal(tx, result)
+            events = [facts.status_changed(organization_id, request.id, "reopened")] if reopened else []
+            if outcome == "changed":
+                events.append(facts.returned_to_ai(organization_id, request.id, before))
+            await append(tx, events)
+            visible = await describe(tx, caller, [request.id])
+        conversation = visible[0] if visible else pb.Conversation(id=request.id)
+        return pb.ReactivateBotResponse(conversation=conversation, idempotent=outcome == "unchanged")
+
     async def BulkMoveConversations(
         self, request: pb.BulkMoveConversationsRequest, caller: Caller
     ) -> pb.BulkMoveConversationsResponse:
@@ -67,17 +87,17 @@ class ActHandlers:
     async def ResolveConversation(
         self, request: pb.ResolveConversationRequest, caller: Caller
     ) -> pb.ResolveConversationResponse:
-        return pb.ResolveConversationResponse(**await self._end(caller, request.id, "resolved"))
+        return pb.ResolveConversationResponse(**await self._end(caller, request.id, request.lease_token, "resolved"))
 
     async def CloseConversation(
         self, request: pb.CloseConversationRequest, caller: Caller
     ) -> pb.CloseConversationResponse:
-        return pb.CloseConversationResponse(**await self._end(caller, request.id, "closed"))
+        return pb.CloseConversationResponse(**await self._end(caller, request.id, request.lease_token, "closed"))
 
     async def ArchiveConversation(
         self, request: pb.ArchiveConversationRequest, caller: Caller
     ) -> pb.ArchiveConversationResponse:
-        return pb.ArchiveConversationResponse(**await self._end(caller, request.id, "archived"))
+        return pb.ArchiveConversationResponse(**await self._end(caller, request.id, request.lease_token, "archived"))
 
     async def _change_hands(
         self, caller: Caller, conversation_id: str, reason: str, to: str | None, expected: str | None = None
@@ -97,8 +117,10 @@ class ActHandlers:
         conversation = visible[0] if visible else pb.Conversation(id=conversation_id, assigned_to_user_id=to)
         return {"conversation": conversation, "idempotent": result["outcome"] == "unchanged"}
 
-    async def _end(self, caller: Caller, conversation_id: str, status: str) -> _Acted:
-        async with self._db.transaction(caller) as tx:
+    async def _end(self, caller: Caller, conversation_id: str, lease_token: str, status: str) -> _Acted:
+        async with effect(self._db, caller, lease_token, conversation_id) as act:
+            tx = act.tx
+            await _make_way(act, conversation_id)
             changed = await sql.conversation_end(
                 tx, organization_id=caller.organization_id, id=conversation_id, status=status
             )
@@ -108,6 +130,23 @@ class ActHandlers:
             elif (now := word_of(conversation, "status")) != status:
                 raise Conflict(f"The conversation is {now}.")
         return {"conversation": conversation, "idempotent": not changed}
+
+
+async def _make_way(act: Effect, conversation_id: str) -> None:
+    """The AI may not end a conversation in which someone still waits. Anyone else's ending takes it from the AI."""
+    which = {"organization_id": act.caller.organization_id, "id": conversation_id}
+    row = await sql.conversation_lock(act.tx, **which)
+    if row is None:
+        raise no_such("conversation")
+    if not act.turn:
+        await sql.ai_revoke(act.tx, organization_ids=[act.caller.organization_id], ids=[conversation_id])
+    elif row["assignee_kind"] != "ai" and act.turn["kind"] != "operator_turn":
+        raise Conflict("The conversation is with people now, so they will end it. Complete your turn.")
+    elif await sql.has_pending_inbound(act.tx, **which):
+        raise Conflict(
+            "The customer has written since this turn began. Complete it, and answer them in the next.",
+            code="customer_waiting",
+        )
 
 
 async def refusal(tx: Transaction, result: Any) -> BalcaoError:

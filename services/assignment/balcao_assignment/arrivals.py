@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from balcao.events.v1.events_pb2 import Event
+from balcao.events.v1.events_pb2 import Event, MessageStored
 from balcao_assignment import facts
+from balcao_assignment.ai.answering import Key, answer, arrays
 from balcao_assignment.contacts import Contacts, Thread
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
@@ -15,14 +16,18 @@ from balcao_runtime.db.queries import columns
 from balcao_runtime.events.log import fact_of
 from balcao_runtime.ids import new_id
 
+_PEOPLE = ("user", "phone")
+
 
 class _Message(NamedTuple):
     id: str
     sent_at: datetime
-    # Empty for the customer's.
-    sent_via: str
+    # `customer`, `for_a_person` (the AI on a person's word), or else its `sent_via`.
+    voice: str
     # The conversation that ingest stored it under.
     proposal: str
+    # Among the batch's events.
+    place: int
 
 
 @dataclass
@@ -43,8 +48,12 @@ class _Activity:
         return self.organization_id, self.contact_id, self.channel_id
 
     @property
+    def key(self) -> Key:
+        return self.organization_id, self.conversation_id
+
+    @property
     def has_inbound(self) -> bool:
-        return any(not message.sent_via for message in self.messages)
+        return any(message.voice == "customer" for message in self.messages)
 
     @property
     def last_message_at(self) -> datetime:
@@ -77,14 +86,59 @@ async def apply_messages(
                 resolved.append(row)
 
     await _follow_merges(tx, late_replies)
-    happened = await _open(tx, homeless) + await _reopen(tx, resolved)
+    opened, queued = await _open(tx, homeless)
+    reopened, requeued = await _reopen(tx, resolved)
+    await _hear_people(tx, activities)
+    started = await _start_with_ai(tx, queued + requeued)
     await _touch(tx, activities)
-    return happened + [event for activity in activities for event in _superseded(activity)]
+    with_ai = started | {row["id"] for row in current.values() if row["assignee_kind"] == "ai"}
+    return [
+        *opened,
+        *reopened,
+        *(facts.entered_queue(*key) for key in queued + requeued if key[1] not in started),
+        *await answer(tx, _unanswered([activity for activity in activities if activity.conversation_id in with_ai])),
+        *(event for activity in activities for event in _superseded(activity)),
+    ]
+
+
+async def _hear_people(tx: Transaction, activities: Sequence[_Activity]) -> None:
+    """Any person's reply revokes the AI's turns, and one from the phone also silences it."""
+    voices = [(activity, {message.voice for message in activity.messages}) for activity in activities]
+    if replied := sorted({activity.key for activity, heard in voices if not heard.isdisjoint(_PEOPLE)}):
+        await sql.ai_revoke(tx, **arrays(replied))
+    if typed := [activity for activity, heard in voices if "phone" in heard]:
+        await sql.ai_silence(tx, **columns(typed, "organization_id", "conversation_id"))
+
+
+async def _start_with_ai(tx: Transaction, keys: Sequence[Key]) -> set[str]:
+    enabled = {row["organization_id"] for row in await sql.ai_policies(tx) if row["enabled"]} if keys else set()
+    keys = [key for key in keys if key[0] in enabled]
+    return {row[0] for row in await sql.ai_start(tx, **arrays(keys))} if keys else set()
+
+
+def _unanswered(activities: Sequence[_Activity]) -> dict[Key, list[str]]:
+    """The customer's messages that no person has replied to since. An AI's reply may not have seen them."""
+    found: defaultdict[Key, list[str]] = defaultdict(list)
+    in_order = sorted(
+        (message.place, activity.key, message) for activity in activities for message in activity.messages
+    )
+    for _, key, message in in_order:
+        if message.voice == "customer":
+            found[key].append(message.id)
+        elif message.voice in _PEOPLE:
+            found.pop(key, None)
+    return found
+
+
+def _voice(message: MessageStored) -> str:
+    if message.authority in ("approved_reply", "operator_turn"):
+        return "for_a_person"
+    return message.sent_via or "customer"
 
 
 async def _touch(tx: Transaction, activities: Sequence[_Activity]) -> None:
-    rows = [(a.organization_id, a.conversation_id, m.id, m.sent_at, m.sent_via) for a in activities for m in a.messages]
-    names = ("organization_ids", "ids", "message_ids", "sent_ats", "sent_vias")
+    rows = [(a.organization_id, a.conversation_id, m.id, m.sent_at, m.voice) for a in activities for m in a.messages]
+    names = ("organization_ids", "ids", "message_ids", "sent_ats", "voices")
     await sql.conversations_touch(tx, **dict(zip(names, zip(*rows, strict=True), strict=True)))
 
 
@@ -102,7 +156,7 @@ def _superseded(activity: _Activity) -> list[Event]:
 def _gather(events: Sequence[Event], contacts: Contacts) -> list[_Activity]:
     """Group replies by the conversation they were written in, and the rest by contact and channel."""
     activities: dict[tuple[str, ...], _Activity] = {}
-    for event in events:
+    for place, event in enumerate(events):
         message = fact_of(event)
         is_reply = message.sent_via not in ("", "phone")
         contact = contacts[event.organization_id, message.contact_id]
@@ -113,7 +167,7 @@ def _gather(events: Sequence[Event], contacts: Contacts) -> list[_Activity]:
         )
         activity.conversation_id = message.conversation_id
         sent_at = message.sent_at.ToDatetime(UTC)
-        activity.messages.append(_Message(message.message_id, sent_at, message.sent_via, message.conversation_id))
+        activity.messages.append(_Message(message.message_id, sent_at, _voice(message), message.conversation_id, place))
     return list(activities.values())
 
 
@@ -133,27 +187,26 @@ async def _follow_merges(tx: Transaction, replies: Sequence[_Activity]) -> None:
         reply.conversation_id = merged.get((reply.organization_id, reply.conversation_id)) or reply.conversation_id
 
 
-async def _open(tx: Transaction, activities: Sequence[_Activity]) -> list[Event]:
+async def _open(tx: Transaction, activities: Sequence[_Activity]) -> tuple[list[Event], list[Key]]:
+    """Also returns those that are in the queue, for now."""
     if not activities:
-        return []
+        return [], []
     used = await _existing(tx, activities)
-    events = []
     for activity in activities:
-        if (activity.organization_id, activity.conversation_id) in used:
+        if activity.key in used:
             activity.conversation_id = new_id()
-        events.append(facts.status_changed(activity.organization_id, activity.conversation_id, "opened"))
-        if activity.has_inbound:
-            events.append(facts.entered_queue(activity.organization_id, activity.conversation_id))
     keys = ("organization_id", "conversation_id", "contact_id", "channel_id")
     await sql.conversations_insert(tx, **columns(activities, *keys, "first_status", "is_blocked", "last_message_at"))
-    return events
+    events = [facts.status_changed(*activity.key, "opened") for activity in activities]
+    return events, [activity.key for activity in activities if activity.has_inbound]
 
 
-async def _reopen(tx: Transaction, resolved: Sequence[Any]) -> list[Event]:
+async def _reopen(tx: Transaction, resolved: Sequence[Any]) -> tuple[list[Event], list[Key]]:
+    """Also returns those that nobody held, which are in the queue for now."""
     if not resolved:
-        return []
+        return [], []
     events = []
-    for organization_id, conversation_id, owner, lost_owner in await sql.conversations_reopen(
+    for organization_id, conversation_id, _, lost_owner in await sql.conversations_reopen(
         tx,
         organization_ids=[row["organization_id"] for row in resolved],
         ids=[row["id"] for row in resolved],
@@ -162,6 +215,4 @@ async def _reopen(tx: Transaction, resolved: Sequence[Any]) -> list[Event]:
         events.append(facts.status_changed(organization_id, conversation_id, "reopened"))
         if lost_owner:
             events += facts.hands_changed(organization_id, conversation_id, "release", before=lost_owner, after=None)
-        elif not owner:
-            events.append(facts.entered_queue(organization_id, conversation_id))
-    return events
+    return events, [(row["organization_id"], row["id"]) for row in resolved if not row["assignee_kind"]]

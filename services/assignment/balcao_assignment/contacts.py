@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from balcao.events.v1.events_pb2 import Event
 from balcao_assignment import facts
+from balcao_assignment.ai.answering import answer
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
 
@@ -47,6 +48,9 @@ async def merge_conversations(
             await sql.conversation_absorb(tx, organization_id=organization_id, id=kept["id"], other_id=other["id"])
             events.append(facts.status_changed(organization_id, other["id"], "archived"))
             events.append(facts.superseded(organization_id, other["id"], kept["id"]))
+            await sql.ai_revoke(tx, organization_ids=[organization_id], ids=[other["id"]])
+            if kept["assignee_kind"] == "ai" and other["waiting_since"]:
+                events += await answer(tx, {(organization_id, kept["id"]): ()})
 
     merged = [(*key, contact.survivor_id) for key, contact in contacts.items() if key[1] != contact.survivor_id]
     if merged:
@@ -56,9 +60,9 @@ async def merge_conversations(
 
 
 def _precedence(row: Any) -> tuple[Any, ...]:
-    """A person's live conversation first, then a live one, then the older."""
+    """A person's live conversation first, then a queued one, then the AI's, then the older."""
     is_held = row["is_live"] and row["assigned_to_user_id"] is not None
-    return not is_held, not row["is_live"], row["created_at"], row["id"]
+    return not is_held, not row["is_live"], row["assignee_kind"] == "ai", row["created_at"], row["id"]
 
 
 async def copy_blocks(tx: Transaction, contacts: Contacts, current: Mapping[Thread, Any]) -> list[Event]:
@@ -80,9 +84,10 @@ async def close_anonymized(tx: Transaction, events: Sequence[Event]) -> list[Eve
     """Nobody can be answered there any more."""
     if not events:
         return []
-    closed = await sql.contacts_conversations_close(
-        tx,
-        organization_ids=[event.organization_id for event in events],
-        contact_ids=[event.contact_anonymized.contact_id for event in events],
-    )
+    erased = {
+        "organization_ids": [event.organization_id for event in events],
+        "contact_ids": [event.contact_anonymized.contact_id for event in events],
+    }
+    closed = await sql.contacts_conversations_close(tx, **erased)
+    await sql.turns_erase(tx, **erased)
     return [facts.status_changed(row["organization_id"], row["id"], "closed") for row in closed]

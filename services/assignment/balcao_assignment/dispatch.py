@@ -5,6 +5,7 @@ from datetime import UTC
 from balcao.assignment.v1 import dispatch_pb2 as pb
 from balcao_assignment import facts
 from balcao_assignment.acts import refusal
+from balcao_assignment.ai.effects import effect
 from balcao_assignment.notices.raising import NewNotice, open_notices
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller, CallerTokens
@@ -39,7 +40,10 @@ class DispatchHandlers:
     async def RecordHandoff(self, request: pb.RecordHandoffRequest, caller: Caller) -> pb.RecordHandoffResponse:
         asker = self._tokens.verify(request.caller_token)
         which = {"organization_id": asker.organization_id, "id": request.conversation_id}
-        async with self._db.transaction(asker) as tx:
+        # Asking for a person is always safe, so it needs no lease. One that is given must hold.
+        leased_id = request.conversation_id if request.lease_token else None
+        async with effect(self._db, asker, request.lease_token, leased_id) as act:
+            tx = act.tx
             outcome, owner = result = await sql.handoff_record(
                 tx,
                 **which,
@@ -48,6 +52,7 @@ class DispatchHandlers:
                 to=request.user_id or None,
                 last_assignment=request.last_assignment,
                 decision_id=request.decision_id or None,
+                asked_by_ai=asker.is_ai,
             )
             if outcome == "stale":
                 return pb.RecordHandoffResponse(is_stale=True)

@@ -1,8 +1,16 @@
 """The events that assignment appends."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from balcao.events.v1.events_pb2 import ConversationChanged, Event, HandsChanged, MessagesMoved, NoticeChanged
+from balcao.events.v1.events_pb2 import (
+    ConversationChanged,
+    Event,
+    HandsChanged,
+    MessagesMoved,
+    NoticeChanged,
+    TurnChanged,
+)
 from balcao_runtime.events.log import event_of
 
 _TYPE_BY_REASON = {
@@ -38,3 +46,13 @@ def superseded(organization_id: str, before: str, after: str, message_ids: Seque
 
 def notice_changed(organization_id: str, notice_id: str, kind: str, what: str) -> Event:
     return event_of(organization_id, f"notice.{what}", NoticeChanged(notice_id=notice_id, kind=kind))
+
+
+def returned_to_ai(organization_id: str, conversation_id: str, before: str | None) -> Event:
+    fact = HandsChanged(conversation_id=conversation_id, from_user_id=before or "", to_ai=True)
+    return Event(organization_id=organization_id, conversation_released=fact)
+
+
+def turn_changed(turn: Any, what: str) -> Event:
+    fact = TurnChanged(turn_id=turn["id"], conversation_id=turn["conversation_id"], kind=turn["kind"])
+    return event_of(turn["organization_id"], f"turn.{what}", fact)

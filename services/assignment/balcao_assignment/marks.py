@@ -4,6 +4,7 @@ from typing import Any
 
 from balcao.assignment.v1 import assignment_pb2 as pb
 from balcao_assignment import facts
+from balcao_assignment.ai.effects import effect
 from balcao_assignment.queries import sql
 from balcao_assignment.views import describe_one
 from balcao_runtime.callers import Caller
@@ -18,7 +19,8 @@ class MarkHandlers:
         self._db = db
 
     async def TagConversation(self, request: pb.TagConversationRequest, caller: Caller) -> pb.TagConversationResponse:
-        async with self._db.transaction(caller) as tx:
+        async with effect(self._db, caller, request.lease_token, request.id) as act:
+            tx = act.tx
             before = (await _lock(tx, caller, request.id))["tags"]
             tags = retagged(before, add=request.add, remove=request.remove)
             if set(tags) != set(before):

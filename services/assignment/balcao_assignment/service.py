@@ -1,11 +1,17 @@
 """Wires the assignment service together."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator
 
 from balcao_assignment.acts import ActHandlers
+from balcao_assignment.ai.leasing import LeaseHandlers
+from balcao_assignment.ai.scheduling import ScheduleHandlers
+from balcao_assignment.ai.settling import Reviewer, prune_turns
+from balcao_assignment.ai.triggers import follow_triggers
 from balcao_assignment.audit.handlers import AuditHandlers
 from balcao_assignment.audit.recording import record_audit
+from balcao_assignment.config import AssignmentSettings
 from balcao_assignment.dispatch import DispatchHandlers
 from balcao_assignment.following import follow_ingest
 from balcao_assignment.leads.bulk import LeadBulkHandlers
@@ -21,11 +27,11 @@ from balcao_assignment.opening import OpeningHandlers
 from balcao_assignment.owners import release_stranded
 from balcao_assignment.views import ViewHandlers
 from balcao_runtime.service import Parts, Runtime, run_service
-from balcao_runtime.settings import ServiceSettings, load
+from balcao_runtime.settings import load
 
 
 @contextlib.asynccontextmanager
-async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
+async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]:
     yield Parts(
         handlers=[
             ViewHandlers(runtime.db),
@@ -33,6 +39,8 @@ async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
             DispatchHandlers(runtime.db, runtime.tokens),
             MarkHandlers(runtime.db),
             OpeningHandlers(runtime.db, runtime.tokens),
+            LeaseHandlers(runtime),
+            ScheduleHandlers(runtime.db),
             NoticeHandlers(runtime.db),
             PipelineHandlers(runtime.db),
             LeadViewHandlers(runtime.db),
@@ -44,6 +52,9 @@ async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
         workers=[
             runtime.consumer("conversations", follow_ingest),
             runtime.consumer("conversation_owners", release_stranded),
+            runtime.consumer("ai_triggers", follow_triggers),
+            runtime.poller("turn_reviews", Reviewer(runtime.db).step),
+            runtime.pruner(functools.partial(prune_turns, runtime.settings.turn_retention_seconds)),
             runtime.consumer("notices", raise_notices),
             runtime.consumer("lead_owners", release_leads),
             runtime.consumer("lead_contacts", follow_contacts),
@@ -53,4 +64,4 @@ async def assemble(runtime: Runtime[ServiceSettings]) -> AsyncIterator[Parts]:
 
 
 def main() -> None:
-    run_service("assignment", load(ServiceSettings), assemble)
+    run_service("assignment", load(AssignmentSettings), assemble)

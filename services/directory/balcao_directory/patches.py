@@ -17,7 +17,8 @@ def changes_in(message: Message, mask: Sequence[str], empty: Mapping[str, object
     values = dict(empty or {}) | given
     changes: dict[str, Any] = {}
     for path in mask:
-        named = {name: value for name, value in values.items() if name == path or name.startswith(f"{path}.")}
+        named = {name: value for name, value in given.items() if name.startswith(f"{path}.")}
+        named |= {path: values[path]} if path in values else {}
         if not named:
             raise invalid_field(path, "needs a value")
         changes |= named

@@ -1,4 +1,4 @@
-"""The settings that a manager may change. The setting `routing.mode` is the column `routing_mode`."""
+"""The desk's settings. `routing.mode` is the column `routing_mode`, and `ai` has a table that only admins reach."""
 
 from typing import Any
 
@@ -8,12 +8,14 @@ from balcao_directory.patches import changes_in
 from balcao_directory.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
-from balcao_runtime.db.pool import Database
-from balcao_runtime.errors import role_too_low
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.errors import Forbidden, invalid_field, role_too_low
 from balcao_runtime.events.log import append
+from balcao_runtime.search import phrase
 from balcao_runtime.tags import normal_tag
 
 _TAGS = "canonical_conversation_tags"
+_KEYWORDS = "ai.handoff_keywords"
 
 
 class SettingsHandlers:
@@ -23,15 +25,21 @@ class SettingsHandlers:
     async def GetSettings(self, request: pb.GetSettingsRequest, caller: Caller) -> pb.GetSettingsResponse:
         async with self._db.transaction(caller) as tx:
             row = await sql.settings_get(tx, organization_id=caller.organization_id)
-        return pb.GetSettingsResponse(settings=_settings_of(row))
+            return pb.GetSettingsResponse(settings=await _settings_of(tx, row))
 
     async def UpdateSettings(self, request: pb.UpdateSettingsRequest, caller: Caller) -> pb.UpdateSettingsResponse:
-        changes = changes_in(request.settings, request.update_mask.paths, empty={_TAGS: []})
+        changes = changes_in(request.settings, request.update_mask.paths, empty={_TAGS: [], _KEYWORDS: []})
         if _TAGS in changes:
             changes[_TAGS] = list(dict.fromkeys(normal_tag(tag, f"settings.{_TAGS}") for tag in changes[_TAGS]))
+        if _KEYWORDS in changes:
+            changes[_KEYWORDS] = _keywords(changes[_KEYWORDS])
+        ai = {path.removeprefix("ai."): value for path, value in changes.items() if path.startswith("ai.")}
         async with self._db.transaction(caller) as tx:
             patch = {path.replace(".", "_"): value for path, value in changes.items()}
-            settings = _settings_of(await sql.settings_update(tx, organization_id=caller.organization_id, patch=patch))
+            row = await sql.settings_update(tx, organization_id=caller.organization_id, patch=patch)
+            if ai and not await sql.ai_settings_update(tx, organization_id=caller.organization_id, patch=ai):
+                raise Forbidden("Only an admin can change the settings under ai.", details={"min_role": "admin"})
+            settings = await _settings_of(tx, row)
             if changes:
                 changed = SettingsChanged(paths=changes)
                 await append(tx, [Event(organization_id=caller.organization_id, settings_changed=changed)])
@@ -44,8 +52,17 @@ class SettingsHandlers:
             return pb.GetTagVocabularyResponse(tags=await sql.tag_vocabulary(tx))
 
 
-def _settings_of(row: Any) -> pb.Settings:
+def _keywords(given: list[str]) -> list[str]:
+    if not all(map(phrase, given)):
+        raise invalid_field(f"settings.{_KEYWORDS}", "must each hold a letter or a digit")
+    return list(dict.fromkeys(keyword.strip() for keyword in given))
+
+
+async def _settings_of(tx: Transaction, row: Any) -> pb.Settings:
     if row is None:
         raise role_too_low()
     routing = {name.removeprefix("routing_"): value for name, value in row.items() if name.startswith("routing_")}
-    return from_row(pb.Settings, row, routing=from_row(pb.RoutingSettings, routing))
+    ai = await sql.ai_settings_get(tx, organization_id=row["organization_id"])
+    return from_row(
+        pb.Settings, row, routing=from_row(pb.RoutingSettings, routing), ai=from_row(pb.AiSettings, ai) if ai else None
+    )

@@ -48,12 +48,14 @@ class TeamHandlers:
             else:
                 row = await sql.member_get(tx, organization_id=caller.organization_id, user_id=caller.id)
                 who = {"user": from_row(pb.Member, row)}
+            ai_enabled = await sql.ai_enabled(tx)
         return from_row(
             pb.GetMeResponse,
             organization,
             organization=from_row(pb.Organization, organization),
             role=row["role"],
             permissions=permissions_of(caller),
+            ai_enabled=ai_enabled,
             **who,
         )
 

@@ -1,5 +1,6 @@
 """The one endpoint behind every API route."""
 
+import asyncio
 import re
 
 from google.protobuf.message import Message
@@ -13,19 +14,23 @@ from balcao_gateway.decoding import fill_from_json, set_from_texts
 from balcao_gateway.encoding import to_json
 from balcao_gateway.exchange import json_response, read_body
 from balcao_gateway.files import Download, asked_range, upload_requests
+from balcao_gateway.waiting import while_wanted
 from balcao_runtime import jsontext
 from balcao_runtime.errors import Invalid, invalid_field
-from balcao_runtime.rpc.client import Peers
+from balcao_runtime.rpc.client import Peers, wait_seconds_of
 
 # gRPC metadata takes printable ASCII only.
 _ACCEPT_LANGUAGE = re.compile(r"[ -~]{0,100}")
 
 
 class Api:
-    def __init__(self, peers: Peers, settings: GatewaySettings) -> None:
+    def __init__(
+        self, peers: Peers, settings: GatewaySettings, credentials: Credentials, stopping: asyncio.Event
+    ) -> None:
         self._peers = peers
         self._settings = settings
-        self._credentials = Credentials(peers, settings.max_waiting_requests)
+        self._credentials = credentials
+        self._stopping = stopping
 
     async def call(self, binding: Binding, request: Request) -> Response:
         token = await self._credentials.caller_token(request) if binding.needs_credential else ""
@@ -45,7 +50,8 @@ class Api:
                     requests, binding.response, seconds=seconds, token=token, accept_language=language
                 )
             else:
-                answer = await self._peers.call(message, binding.response, token=token, accept_language=language)
+                call = self._peers.call(message, binding.response, token=token, accept_language=language)
+                answer = await (while_wanted(call, request, self._stopping) if wait_seconds_of(message) else call)
         except Invalid as error:
             raise _named_as_in_body(error, binding) from None
         content = getattr(answer, binding.response_body) if binding.response_body else answer

@@ -12,13 +12,14 @@ from starlette.routing import Route
 from balcao_gateway.api import Api
 from balcao_gateway.bindings import bindings
 from balcao_gateway.config import GatewaySettings
+from balcao_gateway.credentials import Credentials
 from balcao_gateway.exchange import Endpoint, json_response, no_route, served
 from balcao_gateway.webhooks import Webhooks
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.rpc.client import Peers
 
 
-def build_app(peers: Peers, settings: GatewaySettings) -> Starlette:
+def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) -> Starlette:
     async def healthz(request: Request) -> Response:
         return json_response({"status": "ok"})
 
@@ -30,7 +31,8 @@ def build_app(peers: Peers, settings: GatewaySettings) -> Starlette:
         }
         return json_response(content, 200 if all(serving) else 503)
 
-    api, webhooks = Api(peers, settings), Webhooks(peers, settings)
+    credentials = Credentials(peers, settings.max_waiting_requests)
+    api, webhooks = Api(peers, settings, credentials, stopping), Webhooks(peers, settings)
     app = Starlette(
         # Routes are tried in order, so the busiest comes first.
         routes=[

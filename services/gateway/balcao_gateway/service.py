@@ -36,7 +36,7 @@ def main() -> None:
         addresses = {service: getattr(settings, f"{service}_address") for service in SERVICES}
         async with Peers.open("gateway", addresses, tokens, settings.rpc_timeout_seconds) as peers:
             config = uvicorn.Config(
-                build_app(peers, settings),
+                build_app(peers, settings, stopping),
                 http="httptools",
                 ws="none",
                 lifespan="off",

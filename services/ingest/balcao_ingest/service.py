@@ -19,6 +19,8 @@ from balcao_ingest.media.fetcher import Fetcher
 from balcao_ingest.media.handlers import MediaHandlers
 from balcao_ingest.media.pruning import prune_media
 from balcao_ingest.media.store import MediaStore
+from balcao_ingest.outbound.approvals import ApprovalHandlers
+from balcao_ingest.outbound.notes import NoteHandlers
 from balcao_ingest.outbound.outbox import Outbox
 from balcao_ingest.outbound.replies import ReplyHandlers
 from balcao_ingest.outbound.sender import Sender
@@ -44,11 +46,13 @@ async def assemble(runtime: Runtime[IngestSettings]) -> AsyncIterator[Parts]:
         yield Parts(
             handlers=[
                 ChannelHandlers(db, vault, templates, settings.provider_hosts),
-                ContactHandlers(db, settings.phone_region),
+                ContactHandlers(db, submission.authors, settings.phone_region),
                 WebhookHandlers(db, vault, intake),
                 StoredWebhookHandlers(db, intake),
                 ThreadHandlers(db),
                 ReplyHandlers(runtime, submission, templates),
+                NoteHandlers(submission.authors),
+                ApprovalHandlers(db, submission, settings.split_bubble_length),
                 MediaHandlers(db, media),
                 ImportHandlers(runtime),
             ],

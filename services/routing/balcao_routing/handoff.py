@@ -34,6 +34,7 @@ class HandoffHandlers:
                     conversation_id=request.id,
                     reason=request.reason,
                     urgency=request.urgency,
+                    lease_token=request.lease_token,
                 )
                 if tries_left:
                     await self._add_pick(asked, caller.organization_id, request.target_user_id or None)

@@ -109,6 +109,10 @@ class _ReleaseCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReleaseC
     """`routing.reassign_after_seconds` ran out."""
     RELEASE_CAUSE_OFFLINE: _ReleaseCause.ValueType  # 4
     """`routing.release_when_offline_seconds` ran out."""
+    RELEASE_CAUSE_RETURNED_TO_AI: _ReleaseCause.ValueType  # 5
+    """It went to the AI and not to the queue."""
+    RELEASE_CAUSE_AI_BARRED: _ReleaseCause.ValueType  # 6
+    """The customer was waiting while the AI was off, silenced or barred for the contact."""
 
 class ReleaseCause(_ReleaseCause, metaclass=_ReleaseCauseEnumTypeWrapper):
     """Why a `release` happened, when it was not somebody putting the conversation back in the queue."""
@@ -122,6 +126,10 @@ RELEASE_CAUSE_UNANSWERED: ReleaseCause.ValueType  # 3
 """`routing.reassign_after_seconds` ran out."""
 RELEASE_CAUSE_OFFLINE: ReleaseCause.ValueType  # 4
 """`routing.release_when_offline_seconds` ran out."""
+RELEASE_CAUSE_RETURNED_TO_AI: ReleaseCause.ValueType  # 5
+"""It went to the AI and not to the queue."""
+RELEASE_CAUSE_AI_BARRED: ReleaseCause.ValueType  # 6
+"""The customer was waiting while the AI was off, silenced or barred for the contact."""
 Global___ReleaseCause: _TypeAlias = ReleaseCause  # noqa: Y015
 
 class _Urgency:
@@ -715,7 +723,7 @@ class ReleaseConversationResponse(_message.Message):
 Global___ReleaseConversationResponse: _TypeAlias = ReleaseConversationResponse  # noqa: Y015
 
 @_typing.final
-class ResolveConversationRequest(_message.Message):
+class ReactivateBotRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -728,6 +736,53 @@ class ResolveConversationRequest(_message.Message):
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
     _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReactivateBotRequest: _TypeAlias = ReactivateBotRequest  # noqa: Y015
+
+@_typing.final
+class ReactivateBotResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONVERSATION_FIELD_NUMBER: _builtins.int
+    IDEMPOTENT_FIELD_NUMBER: _builtins.int
+    idempotent: _builtins.bool
+    """It was already so, and nothing was recorded."""
+    @_builtins.property
+    def conversation(self) -> Global___Conversation: ...
+    def __init__(
+        self,
+        *,
+        conversation: Global___Conversation | None = ...,
+        idempotent: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation", b"conversation", "idempotent", b"idempotent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReactivateBotResponse: _TypeAlias = ReactivateBotResponse  # noqa: Y015
+
+@_typing.final
+class ResolveConversationRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    lease_token: _builtins.str
+    """Needed from an `ai` token."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        lease_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "lease_token", b"lease_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -762,15 +817,19 @@ class CloseConversationRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
+    lease_token: _builtins.str
+    """Needed from an `ai` token."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "lease_token", b"lease_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -805,15 +864,19 @@ class ArchiveConversationRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
+    lease_token: _builtins.str
+    """Needed from an `ai` token."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "lease_token", b"lease_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -972,7 +1035,10 @@ class TagConversationRequest(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     ADD_FIELD_NUMBER: _builtins.int
     REMOVE_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
+    lease_token: _builtins.str
+    """Needed from an `ai` token."""
     @_builtins.property
     def add(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -983,10 +1049,11 @@ class TagConversationRequest(_message.Message):
         id: _builtins.str = ...,
         add: _abc.Iterable[_builtins.str] | None = ...,
         remove: _abc.Iterable[_builtins.str] | None = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "id", b"id", "remove", b"remove"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "id", b"id", "lease_token", b"lease_token", "remove", b"remove"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -65,6 +65,11 @@ class AssignmentServiceStub:
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationRequest.SerializeToString,
                 response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationResponse.FromString,
                 _registered_method=True)
+        self.ReactivateBot = channel.unary_unary(
+                '/balcao.assignment.v1.AssignmentService/ReactivateBot',
+                request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReactivateBotRequest.SerializeToString,
+                response_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReactivateBotResponse.FromString,
+                _registered_method=True)
         self.BulkMoveConversations = channel.unary_unary(
                 '/balcao.assignment.v1.AssignmentService/BulkMoveConversations',
                 request_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.BulkMoveConversationsRequest.SerializeToString,
@@ -150,6 +155,14 @@ class AssignmentServiceServicer:
 
     def ReleaseConversation(self, request, context):
         """Puts a live conversation back in the queue. For its owner or a manager.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReactivateBot(self, request, context):
+        """Returns a live or resolved conversation to the AI and lifts its silence, with a fresh turn if the customer is
+        unanswered. Earlier turns stay revoked. Refusals: `ai_disabled`, `ai_barred`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -244,6 +257,11 @@ def add_AssignmentServiceServicer_to_server(servicer, server):
                     servicer.ReleaseConversation,
                     request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationRequest.FromString,
                     response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationResponse.SerializeToString,
+            ),
+            'ReactivateBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReactivateBot,
+                    request_deserializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReactivateBotRequest.FromString,
+                    response_serializer=balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReactivateBotResponse.SerializeToString,
             ),
             'BulkMoveConversations': grpc.unary_unary_rpc_method_handler(
                     servicer.BulkMoveConversations,
@@ -449,6 +467,33 @@ class AssignmentService:
             '/balcao.assignment.v1.AssignmentService/ReleaseConversation',
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationRequest.SerializeToString,
             balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReleaseConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReactivateBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.assignment.v1.AssignmentService/ReactivateBot',
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReactivateBotRequest.SerializeToString,
+            balcao_dot_assignment_dot_v1_dot_assignment__pb2.ReactivateBotResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -132,6 +132,7 @@ class RecordHandoffRequest(_message.Message):
     USER_ID_FIELD_NUMBER: _builtins.int
     DECISION_ID_FIELD_NUMBER: _builtins.int
     LAST_ASSIGNMENT_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     caller_token: _builtins.str
     """The caller token of whoever asked."""
     conversation_id: _builtins.str
@@ -142,6 +143,7 @@ class RecordHandoffRequest(_message.Message):
     decision_id: _builtins.str
     last_assignment: _builtins.int
     """The attendant's place in the rotation when they were picked. If it has moved, the pick is stale."""
+    lease_token: _builtins.str
     def __init__(
         self,
         *,
@@ -152,10 +154,11 @@ class RecordHandoffRequest(_message.Message):
         user_id: _builtins.str = ...,
         decision_id: _builtins.str = ...,
         last_assignment: _builtins.int = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller_token", b"caller_token", "conversation_id", b"conversation_id", "decision_id", b"decision_id", "last_assignment", b"last_assignment", "reason", b"reason", "urgency", b"urgency", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller_token", b"caller_token", "conversation_id", b"conversation_id", "decision_id", b"decision_id", "last_assignment", b"last_assignment", "lease_token", b"lease_token", "reason", b"reason", "urgency", b"urgency", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

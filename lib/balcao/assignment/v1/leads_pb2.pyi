@@ -687,6 +687,7 @@ class CreateLeadRequest(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     pipeline_id: _builtins.str
     stage_id: _builtins.str
@@ -697,6 +698,8 @@ class CreateLeadRequest(_message.Message):
     """Default `open`."""
     value: _builtins.float
     """Rounded to two decimal places."""
+    lease_token: _builtins.str
+    """Needed from an `ai` token when the lead's contact has a live or resolved conversation."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -710,10 +713,11 @@ class CreateLeadRequest(_message.Message):
         status: Global___LeadStatus.ValueType = ...,
         value: _builtins.float | None = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "contact_id", b"contact_id", "owner_user_id", b"owner_user_id", "pipeline_id", b"pipeline_id", "stage_id", b"stage_id", "status", b"status", "tags", b"tags", "title", b"title", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "contact_id", b"contact_id", "lease_token", b"lease_token", "owner_user_id", b"owner_user_id", "pipeline_id", b"pipeline_id", "stage_id", b"stage_id", "status", b"status", "tags", b"tags", "title", b"title", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
@@ -865,6 +869,7 @@ class UpdateLeadRequest(_message.Message):
     VALUE_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
     UPDATE_MASK_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     title: _builtins.str
     pipeline_id: _builtins.str
@@ -875,6 +880,8 @@ class UpdateLeadRequest(_message.Message):
     status: Global___LeadStatus.ValueType
     value: _builtins.float
     """Rounded to two decimal places."""
+    lease_token: _builtins.str
+    """Needed from an `ai` token when the lead's contact has a live or resolved conversation."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Replaces them all."""
@@ -896,10 +903,11 @@ class UpdateLeadRequest(_message.Message):
         value: _builtins.float | None = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
         update_mask: _field_mask_pb2.FieldMask | None = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_contact_id", b"_contact_id", "_owner_user_id", b"_owner_user_id", "_pipeline_id", b"_pipeline_id", "_stage_id", b"_stage_id", "_title", b"_title", "_value", b"_value", "contact_id", b"contact_id", "owner_user_id", b"owner_user_id", "pipeline_id", b"pipeline_id", "stage_id", b"stage_id", "title", b"title", "update_mask", b"update_mask", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_contact_id", b"_contact_id", "_owner_user_id", b"_owner_user_id", "_pipeline_id", b"_pipeline_id", "_stage_id", b"_stage_id", "_title", b"_title", "_value", b"_value", "contact_id", b"contact_id", "id", b"id", "owner_user_id", b"owner_user_id", "pipeline_id", b"pipeline_id", "stage_id", b"stage_id", "status", b"status", "tags", b"tags", "title", b"title", "update_mask", b"update_mask", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_contact_id", b"_contact_id", "_owner_user_id", b"_owner_user_id", "_pipeline_id", b"_pipeline_id", "_stage_id", b"_stage_id", "_title", b"_title", "_value", b"_value", "contact_id", b"contact_id", "id", b"id", "lease_token", b"lease_token", "owner_user_id", b"owner_user_id", "pipeline_id", b"pipeline_id", "stage_id", b"stage_id", "status", b"status", "tags", b"tags", "title", b"title", "update_mask", b"update_mask", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__contact_id: _TypeAlias = _typing.Literal["contact_id"]  # noqa: Y015
     _WhichOneofArgType__contact_id: _TypeAlias = _typing.Literal["_contact_id", b"_contact_id"]  # noqa: Y015
@@ -955,7 +963,10 @@ class TagLeadRequest(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     ADD_FIELD_NUMBER: _builtins.int
     REMOVE_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
+    lease_token: _builtins.str
+    """Needed from an `ai` token when the lead's contact has a live or resolved conversation."""
     @_builtins.property
     def add(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -966,10 +977,11 @@ class TagLeadRequest(_message.Message):
         id: _builtins.str = ...,
         add: _abc.Iterable[_builtins.str] | None = ...,
         remove: _abc.Iterable[_builtins.str] | None = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "id", b"id", "remove", b"remove"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "id", b"id", "lease_token", b"lease_token", "remove", b"remove"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1058,11 +1070,14 @@ class ChangeLeadsRequest(_message.Message):
     REMOVE_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
     UPDATE_MASK_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     action: Global___LeadAction.ValueType
     stage_id: _builtins.str
     """For `move`. It may be in another pipeline."""
     owner_user_id: _builtins.str
     """For `assign`. Null leaves them without an owner."""
+    lease_token: _builtins.str
+    """Needed from an `ai` token when the lead's contact has a live or resolved conversation."""
     @_builtins.property
     def lead_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """More than 50 gets `bulk_too_large`."""
@@ -1092,10 +1107,11 @@ class ChangeLeadsRequest(_message.Message):
         remove: _abc.Iterable[_builtins.str] | None = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
         update_mask: _field_mask_pb2.FieldMask | None = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_owner_user_id", b"_owner_user_id", "owner_user_id", b"owner_user_id", "update_mask", b"update_mask"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_owner_user_id", b"_owner_user_id", "action", b"action", "add", b"add", "lead_ids", b"lead_ids", "owner_user_id", b"owner_user_id", "remove", b"remove", "stage_id", b"stage_id", "tags", b"tags", "update_mask", b"update_mask"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_owner_user_id", b"_owner_user_id", "action", b"action", "add", b"add", "lead_ids", b"lead_ids", "lease_token", b"lease_token", "owner_user_id", b"owner_user_id", "remove", b"remove", "stage_id", b"stage_id", "tags", b"tags", "update_mask", b"update_mask"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__owner_user_id: _TypeAlias = _typing.Literal["owner_user_id"]  # noqa: Y015
     _WhichOneofArgType__owner_user_id: _TypeAlias = _typing.Literal["_owner_user_id", b"_owner_user_id"]  # noqa: Y015

@@ -74,7 +74,7 @@ class Notice(_message.Message):
     RESOLVED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     kind: _builtins.str
-    """`channel_disconnected`, `send_timeout`, `conversation_transferred` or `routing_stalled`."""
+    """`channel_disconnected`, `send_timeout`, `conversation_transferred`, `routing_stalled`, `ai_question` or `ai_draft`."""
     severity: Global___NoticeSeverity.ValueType
     status: Global___NoticeStatus.ValueType
     title: _builtins.str

@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61lcao/common/v1/common.proto\x12\x10\x62\x61lcao.common.v1\x1a google/protobuf/descriptor.proto\"u\n\x06\x41\x63\x63\x65ss\x12*\n\x08min_role\x18\x01 \x01(\x0e\x32\x16.balcao.common.v1.RoleH\x00\x12\x11\n\x07service\x18\x02 \x01(\tH\x00\x12\x10\n\x06\x61nyone\x18\x03 \x01(\x08H\x00\x12\x13\n\x0bpeople_only\x18\x04 \x01(\x08\x42\x05\n\x03who\"\x9d\x01\n\x05Rules\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x0c\n\x04uuid\x18\x02 \x01(\x08\x12\x12\n\nmin_length\x18\x03 \x01(\x05\x12\x12\n\nmax_length\x18\x04 \x01(\x05\x12\x0b\n\x03min\x18\x05 \x01(\x05\x12\x0b\n\x03max\x18\x06 \x01(\x05\x12\x11\n\tmax_items\x18\x07 \x01(\x05\x12\n\n\x02id\x18\x08 \x01(\x08\x12\x13\n\x0bmax_decimal\x18\t \x01(\x01*_\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_VIEWER\x10\x01\x12\x0e\n\nROLE_AGENT\x10\x02\x12\x10\n\x0cROLE_MANAGER\x10\x03\x12\x0e\n\nROLE_ADMIN\x10\x04:J\n\x06\x61\x63\x63\x65ss\x12\x1e.google.protobuf.MethodOptions\x18\xb9\x8e\x03 \x01(\x0b\x32\x18.balcao.common.v1.Access:G\n\x05rules\x12\x1d.google.protobuf.FieldOptions\x18\xba\x8e\x03 \x01(\x0b\x32\x17.balcao.common.v1.Rulesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61lcao/common/v1/common.proto\x12\x10\x62\x61lcao.common.v1\x1a google/protobuf/descriptor.proto\"\x95\x01\n\x06\x41\x63\x63\x65ss\x12*\n\x08min_role\x18\x01 \x01(\x0e\x32\x16.balcao.common.v1.RoleH\x00\x12\x11\n\x07service\x18\x02 \x01(\tH\x00\x12\x10\n\x06\x61nyone\x18\x03 \x01(\x08H\x00\x12\x13\n\x0bpeople_only\x18\x04 \x01(\x08\x12\x0f\n\x07\x61i_only\x18\x05 \x01(\x08\x12\r\n\x05no_ai\x18\x06 \x01(\x08\x42\x05\n\x03who\"\x9d\x01\n\x05Rules\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x0c\n\x04uuid\x18\x02 \x01(\x08\x12\x12\n\nmin_length\x18\x03 \x01(\x05\x12\x12\n\nmax_length\x18\x04 \x01(\x05\x12\x0b\n\x03min\x18\x05 \x01(\x05\x12\x0b\n\x03max\x18\x06 \x01(\x05\x12\x11\n\tmax_items\x18\x07 \x01(\x05\x12\n\n\x02id\x18\x08 \x01(\x08\x12\x13\n\x0bmax_decimal\x18\t \x01(\x01*_\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_VIEWER\x10\x01\x12\x0e\n\nROLE_AGENT\x10\x02\x12\x10\n\x0cROLE_MANAGER\x10\x03\x12\x0e\n\nROLE_ADMIN\x10\x04:J\n\x06\x61\x63\x63\x65ss\x12\x1e.google.protobuf.MethodOptions\x18\xb9\x8e\x03 \x01(\x0b\x32\x18.balcao.common.v1.Access:G\n\x05rules\x12\x1d.google.protobuf.FieldOptions\x18\xba\x8e\x03 \x01(\x0b\x32\x17.balcao.common.v1.Rulesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'balcao.common.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROLE']._serialized_start=364
-  _globals['_ROLE']._serialized_end=459
-  _globals['_ACCESS']._serialized_start=85
-  _globals['_ACCESS']._serialized_end=202
-  _globals['_RULES']._serialized_start=205
-  _globals['_RULES']._serialized_end=362
+  _globals['_ROLE']._serialized_start=397
+  _globals['_ROLE']._serialized_end=492
+  _globals['_ACCESS']._serialized_start=86
+  _globals['_ACCESS']._serialized_end=235
+  _globals['_RULES']._serialized_start=238
+  _globals['_RULES']._serialized_end=395
 # @@protoc_insertion_point(module_scope)

@@ -59,6 +59,8 @@ class Access(_message.Message):
     SERVICE_FIELD_NUMBER: _builtins.int
     ANYONE_FIELD_NUMBER: _builtins.int
     PEOPLE_ONLY_FIELD_NUMBER: _builtins.int
+    AI_ONLY_FIELD_NUMBER: _builtins.int
+    NO_AI_FIELD_NUMBER: _builtins.int
     min_role: Global___Role.ValueType
     """A member of this role or a higher one."""
     service: _builtins.str
@@ -67,6 +69,10 @@ class Access(_message.Message):
     """Anyone, with no caller token: the request itself carries a credential."""
     people_only: _builtins.bool
     """With `min_role`: refuses API tokens, because the act needs a person."""
+    ai_only: _builtins.bool
+    """With `min_role`: takes only API tokens of the kind `ai`."""
+    no_ai: _builtins.bool
+    """With `min_role`: refuses those, whatever their role."""
     def __init__(
         self,
         *,
@@ -74,10 +80,12 @@ class Access(_message.Message):
         service: _builtins.str = ...,
         anyone: _builtins.bool = ...,
         people_only: _builtins.bool = ...,
+        ai_only: _builtins.bool = ...,
+        no_ai: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["anyone", b"anyone", "min_role", b"min_role", "service", b"service", "who", b"who"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anyone", b"anyone", "min_role", b"min_role", "people_only", b"people_only", "service", b"service", "who", b"who"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ai_only", b"ai_only", "anyone", b"anyone", "min_role", b"min_role", "no_ai", b"no_ai", "people_only", b"people_only", "service", b"service", "who", b"who"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_who: _TypeAlias = _typing.Literal["min_role", "service", "anyone"]  # noqa: Y015
     _WhichOneofArgType_who: _TypeAlias = _typing.Literal["who", b"who"]  # noqa: Y015

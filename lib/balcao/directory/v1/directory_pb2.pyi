@@ -258,6 +258,7 @@ class Settings(_message.Message):
     ROUTING_FIELD_NUMBER: _builtins.int
     CLAIM_CONFLICT_SECONDS_FIELD_NUMBER: _builtins.int
     CANONICAL_CONVERSATION_TAGS_FIELD_NUMBER: _builtins.int
+    AI_FIELD_NUMBER: _builtins.int
     visibility_mode: Global___VisibilityMode.ValueType
     claim_conflict_seconds: _builtins.int
     """For how long after a colleague took a conversation a claim is told who has it. Default 60."""
@@ -267,6 +268,10 @@ class Settings(_message.Message):
     def canonical_conversation_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The suggested tags, normalized like any tag and kept in the order given. A change replaces the whole list."""
 
+    @_builtins.property
+    def ai(self) -> Global___AiSettings:
+        """Only an admin reads and changes these. Null for a manager."""
+
     def __init__(
         self,
         *,
@@ -274,10 +279,11 @@ class Settings(_message.Message):
         routing: Global___RoutingSettings | None = ...,
         claim_conflict_seconds: _builtins.int | None = ...,
         canonical_conversation_tags: _abc.Iterable[_builtins.str] | None = ...,
+        ai: Global___AiSettings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "ai", b"ai", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "canonical_conversation_tags", b"canonical_conversation_tags", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "ai", b"ai", "canonical_conversation_tags", b"canonical_conversation_tags", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__claim_conflict_seconds: _TypeAlias = _typing.Literal["claim_conflict_seconds"]  # noqa: Y015
     _WhichOneofArgType__claim_conflict_seconds: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds"]  # noqa: Y015
@@ -451,6 +457,91 @@ class RoutingSettings(_message.Message):
 Global___RoutingSettings: _TypeAlias = RoutingSettings  # noqa: Y015
 
 @_typing.final
+class AiSettings(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENABLED_FIELD_NUMBER: _builtins.int
+    HANDOFF_KEYWORDS_FIELD_NUMBER: _builtins.int
+    LEASE_SECONDS_FIELD_NUMBER: _builtins.int
+    MAX_LEASE_SECONDS_FIELD_NUMBER: _builtins.int
+    MAX_ATTEMPTS_FIELD_NUMBER: _builtins.int
+    RETRY_SECONDS_FIELD_NUMBER: _builtins.int
+    PICKUP_SECONDS_FIELD_NUMBER: _builtins.int
+    BURST_SECONDS_FIELD_NUMBER: _builtins.int
+    PHONE_SILENCE_SECONDS_FIELD_NUMBER: _builtins.int
+    enabled: _builtins.bool
+    """New conversations start with the AI. Turning it off stops its turns and queues whoever is waiting. Default false."""
+    lease_seconds: _builtins.int
+    """How long a lease lasts, and how far an extension reaches. Default 60."""
+    max_lease_seconds: _builtins.int
+    """No lease lasts longer than this, however often it is extended. Default 900."""
+    max_attempts: _builtins.int
+    """A turn that has failed or expired this many times hands the conversation off. Default 3."""
+    retry_seconds: _builtins.int
+    """The wait before a failed turn is handed out again. Default 1."""
+    pickup_seconds: _builtins.int
+    """A turn that nobody leases for this long hands the conversation off. Default 120."""
+    burst_seconds: _builtins.int
+    """A customer's message waits this long for more before its turn can be leased. Default 0."""
+    phone_silence_seconds: _builtins.int
+    """How long a reply typed on the business's phone silences the AI. Default 3600."""
+    @_builtins.property
+    def handoff_keywords(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words or phrases that hand a conversation off, ignoring case and accents. A change replaces the whole list."""
+
+    def __init__(
+        self,
+        *,
+        enabled: _builtins.bool | None = ...,
+        handoff_keywords: _abc.Iterable[_builtins.str] | None = ...,
+        lease_seconds: _builtins.int | None = ...,
+        max_lease_seconds: _builtins.int | None = ...,
+        max_attempts: _builtins.int | None = ...,
+        retry_seconds: _builtins.int | None = ...,
+        pickup_seconds: _builtins.int | None = ...,
+        burst_seconds: _builtins.int | None = ...,
+        phone_silence_seconds: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_burst_seconds", b"_burst_seconds", "_enabled", b"_enabled", "_lease_seconds", b"_lease_seconds", "_max_attempts", b"_max_attempts", "_max_lease_seconds", b"_max_lease_seconds", "_phone_silence_seconds", b"_phone_silence_seconds", "_pickup_seconds", b"_pickup_seconds", "_retry_seconds", b"_retry_seconds", "burst_seconds", b"burst_seconds", "enabled", b"enabled", "lease_seconds", b"lease_seconds", "max_attempts", b"max_attempts", "max_lease_seconds", b"max_lease_seconds", "phone_silence_seconds", b"phone_silence_seconds", "pickup_seconds", b"pickup_seconds", "retry_seconds", b"retry_seconds"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_burst_seconds", b"_burst_seconds", "_enabled", b"_enabled", "_lease_seconds", b"_lease_seconds", "_max_attempts", b"_max_attempts", "_max_lease_seconds", b"_max_lease_seconds", "_phone_silence_seconds", b"_phone_silence_seconds", "_pickup_seconds", b"_pickup_seconds", "_retry_seconds", b"_retry_seconds", "burst_seconds", b"burst_seconds", "enabled", b"enabled", "handoff_keywords", b"handoff_keywords", "lease_seconds", b"lease_seconds", "max_attempts", b"max_attempts", "max_lease_seconds", b"max_lease_seconds", "phone_silence_seconds", b"phone_silence_seconds", "pickup_seconds", b"pickup_seconds", "retry_seconds", b"retry_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__burst_seconds: _TypeAlias = _typing.Literal["burst_seconds"]  # noqa: Y015
+    _WhichOneofArgType__burst_seconds: _TypeAlias = _typing.Literal["_burst_seconds", b"_burst_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__enabled: _TypeAlias = _typing.Literal["enabled"]  # noqa: Y015
+    _WhichOneofArgType__enabled: _TypeAlias = _typing.Literal["_enabled", b"_enabled"]  # noqa: Y015
+    _WhichOneofReturnType__lease_seconds: _TypeAlias = _typing.Literal["lease_seconds"]  # noqa: Y015
+    _WhichOneofArgType__lease_seconds: _TypeAlias = _typing.Literal["_lease_seconds", b"_lease_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__max_attempts: _TypeAlias = _typing.Literal["max_attempts"]  # noqa: Y015
+    _WhichOneofArgType__max_attempts: _TypeAlias = _typing.Literal["_max_attempts", b"_max_attempts"]  # noqa: Y015
+    _WhichOneofReturnType__max_lease_seconds: _TypeAlias = _typing.Literal["max_lease_seconds"]  # noqa: Y015
+    _WhichOneofArgType__max_lease_seconds: _TypeAlias = _typing.Literal["_max_lease_seconds", b"_max_lease_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__phone_silence_seconds: _TypeAlias = _typing.Literal["phone_silence_seconds"]  # noqa: Y015
+    _WhichOneofArgType__phone_silence_seconds: _TypeAlias = _typing.Literal["_phone_silence_seconds", b"_phone_silence_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__pickup_seconds: _TypeAlias = _typing.Literal["pickup_seconds"]  # noqa: Y015
+    _WhichOneofArgType__pickup_seconds: _TypeAlias = _typing.Literal["_pickup_seconds", b"_pickup_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__retry_seconds: _TypeAlias = _typing.Literal["retry_seconds"]  # noqa: Y015
+    _WhichOneofArgType__retry_seconds: _TypeAlias = _typing.Literal["_retry_seconds", b"_retry_seconds"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__burst_seconds) -> _WhichOneofReturnType__burst_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__enabled) -> _WhichOneofReturnType__enabled | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lease_seconds) -> _WhichOneofReturnType__lease_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_attempts) -> _WhichOneofReturnType__max_attempts | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_lease_seconds) -> _WhichOneofReturnType__max_lease_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__phone_silence_seconds) -> _WhichOneofReturnType__phone_silence_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pickup_seconds) -> _WhichOneofReturnType__pickup_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__retry_seconds) -> _WhichOneofReturnType__retry_seconds | None: ...
+
+Global___AiSettings: _TypeAlias = AiSettings  # noqa: Y015
+
+@_typing.final
 class CreateSessionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -613,8 +704,10 @@ class GetMeResponse(_message.Message):
     PERMISSIONS_FIELD_NUMBER: _builtins.int
     VISIBILITY_MODE_FIELD_NUMBER: _builtins.int
     API_TOKEN_FIELD_NUMBER: _builtins.int
+    AI_ENABLED_FIELD_NUMBER: _builtins.int
     role: _common_pb2.Role.ValueType
     visibility_mode: Global___VisibilityMode.ValueType
+    ai_enabled: _builtins.bool
     @_builtins.property
     def user(self) -> Global___Member:
         """Unset for an API token."""
@@ -638,10 +731,11 @@ class GetMeResponse(_message.Message):
         permissions: _abc.Iterable[_builtins.str] | None = ...,
         visibility_mode: Global___VisibilityMode.ValueType = ...,
         api_token: Global___ApiToken | None = ...,
+        ai_enabled: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["api_token", b"api_token", "organization", b"organization", "user", b"user"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["api_token", b"api_token", "organization", b"organization", "permissions", b"permissions", "role", b"role", "user", b"user", "visibility_mode", b"visibility_mode"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ai_enabled", b"ai_enabled", "api_token", b"api_token", "organization", b"organization", "permissions", b"permissions", "role", b"role", "user", b"user", "visibility_mode", b"visibility_mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -87,6 +87,15 @@ class Event(_message.Message):
     LEAD_LOST_FIELD_NUMBER: _builtins.int
     LEAD_REOPENED_FIELD_NUMBER: _builtins.int
     AI_HANDOFF_TRIGGERED_FIELD_NUMBER: _builtins.int
+    TURN_SCHEDULED_FIELD_NUMBER: _builtins.int
+    TURN_CANCELLED_FIELD_NUMBER: _builtins.int
+    TURN_DISCARDED_FIELD_NUMBER: _builtins.int
+    TURN_FAILED_FIELD_NUMBER: _builtins.int
+    DRAFT_CREATED_FIELD_NUMBER: _builtins.int
+    DRAFT_APPROVED_FIELD_NUMBER: _builtins.int
+    DRAFT_DISCARDED_FIELD_NUMBER: _builtins.int
+    QUESTION_RAISED_FIELD_NUMBER: _builtins.int
+    QUESTION_ANSWERED_FIELD_NUMBER: _builtins.int
     organization_id: _builtins.str
     @_builtins.property
     def origin(self) -> Global___Origin:
@@ -250,6 +259,32 @@ class Event(_message.Message):
     def ai_handoff_triggered(self) -> Global___HandsChanged:
         """With no `to_user_id` the conversation went to the queue."""
 
+    @_builtins.property
+    def turn_scheduled(self) -> Global___TurnChanged:
+        """A follow-up or an operator turn."""
+
+    @_builtins.property
+    def turn_cancelled(self) -> Global___TurnChanged: ...
+    @_builtins.property
+    def turn_discarded(self) -> Global___TurnChanged:
+        """A follow-up that was running at a takeover has been told so."""
+
+    @_builtins.property
+    def turn_failed(self) -> Global___TurnChanged:
+        """For good: it will not be handed out again."""
+
+    @_builtins.property
+    def draft_created(self) -> Global___DraftChanged: ...
+    @_builtins.property
+    def draft_approved(self) -> Global___DraftChanged: ...
+    @_builtins.property
+    def draft_discarded(self) -> Global___DraftChanged: ...
+    @_builtins.property
+    def question_raised(self) -> Global___MessageChanged:
+        """The AI raised a question in a note; a person answered one. The id is that of their own note."""
+
+    @_builtins.property
+    def question_answered(self) -> Global___MessageChanged: ...
     def __init__(
         self,
         *,
@@ -315,12 +350,21 @@ class Event(_message.Message):
         lead_lost: Global___LeadChanged | None = ...,
         lead_reopened: Global___LeadChanged | None = ...,
         ai_handoff_triggered: Global___HandsChanged | None = ...,
+        turn_scheduled: Global___TurnChanged | None = ...,
+        turn_cancelled: Global___TurnChanged | None = ...,
+        turn_discarded: Global___TurnChanged | None = ...,
+        turn_failed: Global___TurnChanged | None = ...,
+        draft_created: Global___DraftChanged | None = ...,
+        draft_approved: Global___DraftChanged | None = ...,
+        draft_discarded: Global___DraftChanged | None = ...,
+        question_raised: Global___MessageChanged | None = ...,
+        question_answered: Global___MessageChanged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ai_handoff_triggered", b"ai_handoff_triggered", "attendant_changed", b"attendant_changed", "billing_changed", b"billing_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_anonymized", b"contact_anonymized", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_read", b"conversation_read", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_tagged", b"conversation_tagged", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "lead_assigned", b"lead_assigned", "lead_changed", b"lead_changed", "lead_created", b"lead_created", "lead_lost", b"lead_lost", "lead_moved", b"lead_moved", "lead_reopened", b"lead_reopened", "lead_won", b"lead_won", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "member_password_reset", b"member_password_reset", "member_removed", b"member_removed", "member_role_changed", b"member_role_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "origin", b"origin", "pipeline_changed", b"pipeline_changed", "pipeline_created", b"pipeline_created", "pipeline_imported", b"pipeline_imported", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "token_created", b"token_created", "token_revoked", b"token_revoked", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ai_handoff_triggered", b"ai_handoff_triggered", "attendant_changed", b"attendant_changed", "billing_changed", b"billing_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_anonymized", b"contact_anonymized", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_read", b"conversation_read", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_tagged", b"conversation_tagged", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "draft_approved", b"draft_approved", "draft_created", b"draft_created", "draft_discarded", b"draft_discarded", "fact", b"fact", "lead_assigned", b"lead_assigned", "lead_changed", b"lead_changed", "lead_created", b"lead_created", "lead_lost", b"lead_lost", "lead_moved", b"lead_moved", "lead_reopened", b"lead_reopened", "lead_won", b"lead_won", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "member_password_reset", b"member_password_reset", "member_removed", b"member_removed", "member_role_changed", b"member_role_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "origin", b"origin", "pipeline_changed", b"pipeline_changed", "pipeline_created", b"pipeline_created", "pipeline_imported", b"pipeline_imported", "question_answered", b"question_answered", "question_raised", b"question_raised", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "token_created", b"token_created", "token_revoked", b"token_revoked", "turn_cancelled", b"turn_cancelled", "turn_discarded", b"turn_discarded", "turn_failed", b"turn_failed", "turn_scheduled", b"turn_scheduled", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ai_handoff_triggered", b"ai_handoff_triggered", "attendant_changed", b"attendant_changed", "billing_changed", b"billing_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_anonymized", b"contact_anonymized", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_read", b"conversation_read", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_tagged", b"conversation_tagged", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "fact", b"fact", "lead_assigned", b"lead_assigned", "lead_changed", b"lead_changed", "lead_created", b"lead_created", "lead_lost", b"lead_lost", "lead_moved", b"lead_moved", "lead_reopened", b"lead_reopened", "lead_won", b"lead_won", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "member_password_reset", b"member_password_reset", "member_removed", b"member_removed", "member_role_changed", b"member_role_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "organization_id", b"organization_id", "origin", b"origin", "pipeline_changed", b"pipeline_changed", "pipeline_created", b"pipeline_created", "pipeline_imported", b"pipeline_imported", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "token_created", b"token_created", "token_revoked", b"token_revoked", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ai_handoff_triggered", b"ai_handoff_triggered", "attendant_changed", b"attendant_changed", "billing_changed", b"billing_changed", "channel_changed", b"channel_changed", "channel_connected", b"channel_connected", "channel_created", b"channel_created", "channel_disconnected", b"channel_disconnected", "contact_anonymized", b"contact_anonymized", "contact_blocked", b"contact_blocked", "contact_changed", b"contact_changed", "contact_merged", b"contact_merged", "contact_unblocked", b"contact_unblocked", "conversation_archived", b"conversation_archived", "conversation_blocked", b"conversation_blocked", "conversation_claimed", b"conversation_claimed", "conversation_closed", b"conversation_closed", "conversation_opened", b"conversation_opened", "conversation_read", b"conversation_read", "conversation_released", b"conversation_released", "conversation_reopened", b"conversation_reopened", "conversation_resolved", b"conversation_resolved", "conversation_routed", b"conversation_routed", "conversation_routing_requested", b"conversation_routing_requested", "conversation_superseded", b"conversation_superseded", "conversation_tagged", b"conversation_tagged", "conversation_transferred", b"conversation_transferred", "conversation_unblocked", b"conversation_unblocked", "draft_approved", b"draft_approved", "draft_created", b"draft_created", "draft_discarded", b"draft_discarded", "fact", b"fact", "lead_assigned", b"lead_assigned", "lead_changed", b"lead_changed", "lead_created", b"lead_created", "lead_lost", b"lead_lost", "lead_moved", b"lead_moved", "lead_reopened", b"lead_reopened", "lead_won", b"lead_won", "member_added", b"member_added", "member_password_changed", b"member_password_changed", "member_password_reset", b"member_password_reset", "member_removed", b"member_removed", "member_role_changed", b"member_role_changed", "message_changed", b"message_changed", "message_created", b"message_created", "message_delivered", b"message_delivered", "message_failed", b"message_failed", "message_moved", b"message_moved", "message_noted", b"message_noted", "message_read", b"message_read", "message_received", b"message_received", "message_sent", b"message_sent", "notice_opened", b"notice_opened", "notice_reopened", b"notice_reopened", "notice_resolved", b"notice_resolved", "organization_created", b"organization_created", "organization_id", b"organization_id", "origin", b"origin", "pipeline_changed", b"pipeline_changed", "pipeline_created", b"pipeline_created", "pipeline_imported", b"pipeline_imported", "question_answered", b"question_answered", "question_raised", b"question_raised", "routing_due", b"routing_due", "settings_changed", b"settings_changed", "token_created", b"token_created", "token_revoked", b"token_revoked", "turn_cancelled", b"turn_cancelled", "turn_discarded", b"turn_discarded", "turn_failed", b"turn_failed", "turn_scheduled", b"turn_scheduled", "webhook_replayed", b"webhook_replayed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "member_role_changed", "member_removed", "member_password_reset", "token_created", "token_revoked", "billing_changed", "channel_created", "channel_changed", "channel_connected", "channel_disconnected", "webhook_replayed", "contact_changed", "contact_blocked", "contact_unblocked", "contact_merged", "contact_anonymized", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "message_changed", "message_noted", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "conversation_archived", "conversation_blocked", "conversation_unblocked", "conversation_tagged", "conversation_read", "notice_opened", "notice_resolved", "notice_reopened", "attendant_changed", "routing_due", "pipeline_created", "pipeline_changed", "pipeline_imported", "lead_created", "lead_changed", "lead_assigned", "lead_moved", "lead_won", "lead_lost", "lead_reopened", "ai_handoff_triggered"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["organization_created", "member_added", "member_password_changed", "settings_changed", "member_role_changed", "member_removed", "member_password_reset", "token_created", "token_revoked", "billing_changed", "channel_created", "channel_changed", "channel_connected", "channel_disconnected", "webhook_replayed", "contact_changed", "contact_blocked", "contact_unblocked", "contact_merged", "contact_anonymized", "message_received", "message_created", "message_sent", "message_delivered", "message_read", "message_failed", "message_moved", "message_changed", "message_noted", "conversation_opened", "conversation_reopened", "conversation_resolved", "conversation_closed", "conversation_routing_requested", "conversation_claimed", "conversation_transferred", "conversation_released", "conversation_routed", "conversation_superseded", "conversation_archived", "conversation_blocked", "conversation_unblocked", "conversation_tagged", "conversation_read", "notice_opened", "notice_resolved", "notice_reopened", "attendant_changed", "routing_due", "pipeline_created", "pipeline_changed", "pipeline_imported", "lead_created", "lead_changed", "lead_assigned", "lead_moved", "lead_won", "lead_lost", "lead_reopened", "ai_handoff_triggered", "turn_scheduled", "turn_cancelled", "turn_discarded", "turn_failed", "draft_created", "draft_approved", "draft_discarded", "question_raised", "question_answered"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -600,6 +644,7 @@ class MessageStored(_message.Message):
     CONTACT_ID_FIELD_NUMBER: _builtins.int
     SENT_AT_FIELD_NUMBER: _builtins.int
     SENT_VIA_FIELD_NUMBER: _builtins.int
+    AUTHORITY_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     conversation_id: _builtins.str
     """Ingest's proposal. Assignment may answer with `conversation.superseded`."""
@@ -607,6 +652,8 @@ class MessageStored(_message.Message):
     contact_id: _builtins.str
     sent_via: _builtins.str
     """For a message to a customer: `user`, `ai`, `integration` or `phone`."""
+    authority: _builtins.str
+    """For one from the AI or an integration, what it rests on, such as `inbound_turn` or `approved_reply`."""
     @_builtins.property
     def sent_at(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -618,10 +665,11 @@ class MessageStored(_message.Message):
         contact_id: _builtins.str = ...,
         sent_at: _timestamp_pb2.Timestamp | None = ...,
         sent_via: _builtins.str = ...,
+        authority: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sent_at", b"sent_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel_id", b"channel_id", "contact_id", b"contact_id", "conversation_id", b"conversation_id", "message_id", b"message_id", "sent_at", b"sent_at", "sent_via", b"sent_via"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["authority", b"authority", "channel_id", b"channel_id", "contact_id", b"contact_id", "conversation_id", b"conversation_id", "message_id", b"message_id", "sent_at", b"sent_at", "sent_via", b"sent_via"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -774,19 +822,23 @@ class HandsChanged(_message.Message):
     CONVERSATION_ID_FIELD_NUMBER: _builtins.int
     FROM_USER_ID_FIELD_NUMBER: _builtins.int
     TO_USER_ID_FIELD_NUMBER: _builtins.int
+    TO_AI_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     from_user_id: _builtins.str
     to_user_id: _builtins.str
+    to_ai: _builtins.bool
+    """For a release: it went to the AI and not to the queue."""
     def __init__(
         self,
         *,
         conversation_id: _builtins.str = ...,
         from_user_id: _builtins.str = ...,
         to_user_id: _builtins.str = ...,
+        to_ai: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "from_user_id", b"from_user_id", "to_user_id", b"to_user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "from_user_id", b"from_user_id", "to_ai", b"to_ai", "to_user_id", b"to_user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -911,3 +963,54 @@ class LeadMoved(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LeadMoved: _TypeAlias = LeadMoved  # noqa: Y015
+
+@_typing.final
+class TurnChanged(_message.Message):
+    """A fact about one turn of the AI."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TURN_ID_FIELD_NUMBER: _builtins.int
+    CONVERSATION_ID_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    turn_id: _builtins.str
+    conversation_id: _builtins.str
+    kind: _builtins.str
+    def __init__(
+        self,
+        *,
+        turn_id: _builtins.str = ...,
+        conversation_id: _builtins.str = ...,
+        kind: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "kind", b"kind", "turn_id", b"turn_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TurnChanged: _TypeAlias = TurnChanged  # noqa: Y015
+
+@_typing.final
+class DraftChanged(_message.Message):
+    """A fact about a reply that the AI drafted for a person to approve."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DRAFT_ID_FIELD_NUMBER: _builtins.int
+    CONVERSATION_ID_FIELD_NUMBER: _builtins.int
+    draft_id: _builtins.str
+    conversation_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        draft_id: _builtins.str = ...,
+        conversation_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "draft_id", b"draft_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DraftChanged: _TypeAlias = DraftChanged  # noqa: Y015

@@ -72,6 +72,40 @@ MESSAGE_STATUS_RECEIVED: MessageStatus.ValueType  # 6
 """Every inbound message."""
 Global___MessageStatus: _TypeAlias = MessageStatus  # noqa: Y015
 
+class _Authority:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AuthorityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Authority.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AUTHORITY_UNSPECIFIED: _Authority.ValueType  # 0
+    AUTHORITY_INBOUND_TURN: _Authority.ValueType  # 1
+    AUTHORITY_CASE_REPLY_TURN: _Authority.ValueType  # 2
+    AUTHORITY_FOLLOWUP_TURN: _Authority.ValueType  # 3
+    AUTHORITY_OPERATOR_TURN: _Authority.ValueType  # 4
+    """A person asked the AI to act."""
+    AUTHORITY_APPROVED_REPLY: _Authority.ValueType  # 5
+    """A person approved the AI's draft."""
+    AUTHORITY_TRANSACTIONAL_DELIVERY: _Authority.ValueType  # 6
+    """An integration sent it."""
+
+class Authority(_Authority, metaclass=_AuthorityEnumTypeWrapper):
+    """Who wrote an outbound message.
+    A takeover stops the first three. The others rest on their own authority.
+    """
+
+AUTHORITY_UNSPECIFIED: Authority.ValueType  # 0
+AUTHORITY_INBOUND_TURN: Authority.ValueType  # 1
+AUTHORITY_CASE_REPLY_TURN: Authority.ValueType  # 2
+AUTHORITY_FOLLOWUP_TURN: Authority.ValueType  # 3
+AUTHORITY_OPERATOR_TURN: Authority.ValueType  # 4
+"""A person asked the AI to act."""
+AUTHORITY_APPROVED_REPLY: Authority.ValueType  # 5
+"""A person approved the AI's draft."""
+AUTHORITY_TRANSACTIONAL_DELIVERY: Authority.ValueType  # 6
+"""An integration sent it."""
+Global___Authority: _TypeAlias = Authority  # noqa: Y015
+
 class _SentVia:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -85,8 +119,7 @@ class _SentViaEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SentVia.Value
     SENT_VIA_PHONE: _SentVia.ValueType  # 4
     """Typed on the business's phone."""
 
-class SentVia(_SentVia, metaclass=_SentViaEnumTypeWrapper):
-    """Who wrote an outbound message."""
+class SentVia(_SentVia, metaclass=_SentViaEnumTypeWrapper): ...
 
 SENT_VIA_UNSPECIFIED: SentVia.ValueType  # 0
 SENT_VIA_USER: SentVia.ValueType  # 1
@@ -397,6 +430,9 @@ class Message(_message.Message):
     REACTIONS_FIELD_NUMBER: _builtins.int
     EDITED_AT_FIELD_NUMBER: _builtins.int
     DELETED_AT_FIELD_NUMBER: _builtins.int
+    AUTHORITY_FIELD_NUMBER: _builtins.int
+    IS_QUESTION_FIELD_NUMBER: _builtins.int
+    ANSWERS_NOTE_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     conversation_id: _builtins.str
     direction: Global___Direction.ValueType
@@ -417,6 +453,11 @@ class Message(_message.Message):
     quoted_external_id: _builtins.str
     """The raw id of the message that this one quotes, and its `id` if it is in the same conversation."""
     quoted_message_id: _builtins.str
+    authority: Global___Authority.ValueType
+    """What a message from the AI or an integration rests on."""
+    is_question: _builtins.bool
+    """For a note: the AI asks the team something; or the question that a person answers."""
+    answers_note_id: _builtins.str
     @_builtins.property
     def sent_at(self) -> _timestamp_pb2.Timestamp:
         """The provider's time for what came from it; for a reply, when it was submitted."""
@@ -474,13 +515,18 @@ class Message(_message.Message):
         reactions: _abc.Iterable[Global___Reaction] | None = ...,
         edited_at: _timestamp_pb2.Timestamp | None = ...,
         deleted_at: _timestamp_pb2.Timestamp | None = ...,
+        authority: Global___Authority.ValueType = ...,
+        is_question: _builtins.bool | None = ...,
+        answers_note_id: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_button_id", b"_button_id", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_quoted_external_id", b"_quoted_external_id", "_quoted_message_id", b"_quoted_message_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "button_id", b"button_id", "created_at", b"created_at", "deleted_at", b"deleted_at", "delivered_at", b"delivered_at", "edited_at", b"edited_at", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "location", b"location", "media", b"media", "quoted_external_id", b"quoted_external_id", "quoted_message_id", b"quoted_message_id", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id", "template", b"template"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_answers_note_id", b"_answers_note_id", "_button_id", b"_button_id", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_is_question", b"_is_question", "_quoted_external_id", b"_quoted_external_id", "_quoted_message_id", b"_quoted_message_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "answers_note_id", b"answers_note_id", "button_id", b"button_id", "created_at", b"created_at", "deleted_at", b"deleted_at", "delivered_at", b"delivered_at", "edited_at", b"edited_at", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "is_question", b"is_question", "location", b"location", "media", b"media", "quoted_external_id", b"quoted_external_id", "quoted_message_id", b"quoted_message_id", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id", "template", b"template"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_button_id", b"_button_id", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_quoted_external_id", b"_quoted_external_id", "_quoted_message_id", b"_quoted_message_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "body", b"body", "button_id", b"button_id", "cards", b"cards", "conversation_id", b"conversation_id", "created_at", b"created_at", "deleted_at", b"deleted_at", "delivered_at", b"delivered_at", "direction", b"direction", "edited_at", b"edited_at", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "id", b"id", "kind", b"kind", "location", b"location", "media", b"media", "quoted_external_id", b"quoted_external_id", "quoted_message_id", b"quoted_message_id", "reactions", b"reactions", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id", "sent_via", b"sent_via", "status", b"status", "template", b"template"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ack", b"_ack", "_answers_note_id", b"_answers_note_id", "_button_id", b"_button_id", "_error_code", b"_error_code", "_error_message", b"_error_message", "_external_id", b"_external_id", "_is_question", b"_is_question", "_quoted_external_id", b"_quoted_external_id", "_quoted_message_id", b"_quoted_message_id", "_sent_by_user_id", b"_sent_by_user_id", "ack", b"ack", "answers_note_id", b"answers_note_id", "authority", b"authority", "body", b"body", "button_id", b"button_id", "cards", b"cards", "conversation_id", b"conversation_id", "created_at", b"created_at", "deleted_at", b"deleted_at", "delivered_at", b"delivered_at", "direction", b"direction", "edited_at", b"edited_at", "error_code", b"error_code", "error_message", b"error_message", "external_id", b"external_id", "id", b"id", "is_question", b"is_question", "kind", b"kind", "location", b"location", "media", b"media", "quoted_external_id", b"quoted_external_id", "quoted_message_id", b"quoted_message_id", "reactions", b"reactions", "read_at", b"read_at", "sent_at", b"sent_at", "sent_by_user_id", b"sent_by_user_id", "sent_via", b"sent_via", "status", b"status", "template", b"template"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__ack: _TypeAlias = _typing.Literal["ack"]  # noqa: Y015
     _WhichOneofArgType__ack: _TypeAlias = _typing.Literal["_ack", b"_ack"]  # noqa: Y015
+    _WhichOneofReturnType__answers_note_id: _TypeAlias = _typing.Literal["answers_note_id"]  # noqa: Y015
+    _WhichOneofArgType__answers_note_id: _TypeAlias = _typing.Literal["_answers_note_id", b"_answers_note_id"]  # noqa: Y015
     _WhichOneofReturnType__button_id: _TypeAlias = _typing.Literal["button_id"]  # noqa: Y015
     _WhichOneofArgType__button_id: _TypeAlias = _typing.Literal["_button_id", b"_button_id"]  # noqa: Y015
     _WhichOneofReturnType__error_code: _TypeAlias = _typing.Literal["error_code"]  # noqa: Y015
@@ -489,6 +535,8 @@ class Message(_message.Message):
     _WhichOneofArgType__error_message: _TypeAlias = _typing.Literal["_error_message", b"_error_message"]  # noqa: Y015
     _WhichOneofReturnType__external_id: _TypeAlias = _typing.Literal["external_id"]  # noqa: Y015
     _WhichOneofArgType__external_id: _TypeAlias = _typing.Literal["_external_id", b"_external_id"]  # noqa: Y015
+    _WhichOneofReturnType__is_question: _TypeAlias = _typing.Literal["is_question"]  # noqa: Y015
+    _WhichOneofArgType__is_question: _TypeAlias = _typing.Literal["_is_question", b"_is_question"]  # noqa: Y015
     _WhichOneofReturnType__quoted_external_id: _TypeAlias = _typing.Literal["quoted_external_id"]  # noqa: Y015
     _WhichOneofArgType__quoted_external_id: _TypeAlias = _typing.Literal["_quoted_external_id", b"_quoted_external_id"]  # noqa: Y015
     _WhichOneofReturnType__quoted_message_id: _TypeAlias = _typing.Literal["quoted_message_id"]  # noqa: Y015
@@ -498,6 +546,8 @@ class Message(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__ack) -> _WhichOneofReturnType__ack | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__answers_note_id) -> _WhichOneofReturnType__answers_note_id | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__button_id) -> _WhichOneofReturnType__button_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error_code) -> _WhichOneofReturnType__error_code | None: ...
@@ -505,6 +555,8 @@ class Message(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error_message) -> _WhichOneofReturnType__error_message | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__external_id) -> _WhichOneofReturnType__external_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__is_question) -> _WhichOneofReturnType__is_question | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__quoted_external_id) -> _WhichOneofReturnType__quoted_external_id | None: ...
     @_typing.overload
@@ -571,6 +623,7 @@ class SendMessageRequest(_message.Message):
     MEDIA_ID_FIELD_NUMBER: _builtins.int
     TEMPLATE_FIELD_NUMBER: _builtins.int
     QUOTED_MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     body: _builtins.str
     """The text, or the caption of the media. One over the provider's limit leaves as several bubbles, at most 100."""
@@ -584,6 +637,8 @@ class SendMessageRequest(_message.Message):
     """From `POST /api/v1/media`."""
     quoted_message_id: _builtins.str
     """A message of this conversation."""
+    lease_token: _builtins.str
+    """Needed from an `ai` token."""
     @_builtins.property
     def template(self) -> Global___TemplateUse:
         """In place of `body` and `media_id`."""
@@ -598,10 +653,11 @@ class SendMessageRequest(_message.Message):
         media_id: _builtins.str = ...,
         template: Global___TemplateUse | None = ...,
         quoted_message_id: _builtins.str = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["template", b"template"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "conversation_id", b"conversation_id", "idempotency_key", b"idempotency_key", "media_id", b"media_id", "quoted_message_id", b"quoted_message_id", "split", b"split", "template", b"template"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "conversation_id", b"conversation_id", "idempotency_key", b"idempotency_key", "lease_token", b"lease_token", "media_id", b"media_id", "quoted_message_id", b"quoted_message_id", "split", b"split", "template", b"template"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -736,17 +792,29 @@ class AddNoteRequest(_message.Message):
 
     CONVERSATION_ID_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
+    IS_QUESTION_FIELD_NUMBER: _builtins.int
+    ANSWERS_NOTE_ID_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     body: _builtins.str
+    lease_token: _builtins.str
+    """Needed from an `ai` token."""
+    is_question: _builtins.bool
+    """From an `ai` token: the note asks the team something, and managers get a notice."""
+    answers_note_id: _builtins.str
+    """From a person: the AI's question that this answers. The AI gets a `case_reply_turn`."""
     def __init__(
         self,
         *,
         conversation_id: _builtins.str = ...,
         body: _builtins.str = ...,
+        lease_token: _builtins.str = ...,
+        is_question: _builtins.bool = ...,
+        answers_note_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "conversation_id", b"conversation_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers_note_id", b"answers_note_id", "body", b"body", "conversation_id", b"conversation_id", "is_question", b"is_question", "lease_token", b"lease_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -404,12 +404,15 @@ class HandOffConversationRequest(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     URGENCY_FIELD_NUMBER: _builtins.int
     TARGET_USER_ID_FIELD_NUMBER: _builtins.int
+    LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     reason: _builtins.str
     """For the team to read."""
     urgency: _assignment_pb2.Urgency.ValueType
     """Default `normal`."""
     target_user_id: _builtins.str
+    lease_token: _builtins.str
+    """From an `ai` token that is in a turn. Its own handoff leaves that turn alive, so it can still say goodbye."""
     def __init__(
         self,
         *,
@@ -417,10 +420,11 @@ class HandOffConversationRequest(_message.Message):
         reason: _builtins.str = ...,
         urgency: _assignment_pb2.Urgency.ValueType = ...,
         target_user_id: _builtins.str = ...,
+        lease_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "reason", b"reason", "target_user_id", b"target_user_id", "urgency", b"urgency"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "lease_token", b"lease_token", "reason", b"reason", "target_user_id", b"target_user_id", "urgency", b"urgency"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from balcao.assignment.v1 import leads_pb2 as pb
+from balcao_assignment.ai.effects import effect
 from balcao_assignment.leads.rules import Lead, check_owner, tag_set
 from balcao_assignment.leads.stages import enterable
 from balcao_assignment.leads.store import LeadStore
@@ -27,11 +28,12 @@ class LeadBulkHandlers:
             raise invalid_field("lead_ids", f"takes at most {MAX_BULK} leads", code="bulk_too_large")
         ids = list(dict.fromkeys(request.lead_ids))
         results, changes = [], []
-        async with self._db.transaction(caller) as tx:
-            store = LeadStore(tx, caller.organization_id)
+        async with effect(self._db, caller, request.lease_token) as leased:
+            store = LeadStore(leased.tx, caller.organization_id)
             await store.guard()
             act = await _ACTS[str(word_of(request, "action"))](store, request, caller)
             leads = {lead.id: lead for lead in await store.lock(ids=ids)}
+            await leased.on_leads_of(lead.contact_id for lead in leads.values())
             for lead_id in ids:
                 try:
                     if not (before := leads.get(lead_id)):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from balcao.assignment.v1 import leads_pb2 as pb
+from balcao_assignment.ai.effects import effect
 from balcao_assignment.leads.rules import Lead, amount, check_owner, known_contact, label, tag_set
 from balcao_assignment.leads.stages import Stage, enterable, first_stage, stage_among
 from balcao_assignment.leads.store import LeadStore
@@ -15,6 +16,8 @@ from balcao_runtime.errors import Conflict, invalid_field
 from balcao_runtime.ids import new_id
 from balcao_runtime.tags import retagged
 
+_NOT_VALUES = ("id", "update_mask", "lease_token")
+
 
 class LeadEditHandlers:
     def __init__(self, db: Database) -> None:
@@ -22,22 +25,23 @@ class LeadEditHandlers:
 
     async def CreateLead(self, request: pb.CreateLeadRequest, caller: Caller) -> pb.CreateLeadResponse:
         values = _values(request)
-        async with self._db.transaction(caller) as tx:
-            store = LeadStore(tx, caller.organization_id)
+        async with effect(self._db, caller, request.lease_token) as act:
+            store = LeadStore(act.tx, caller.organization_id)
             await store.guard()
             stage = await _destination(store, request.pipeline_id, request.stage_id)
             if owner := request.owner_user_id:
                 check_owner(caller, owner, await store.attendants(holding=[owner]))
             values["stage_id"] = stage.id
             lead = Lead(id=new_id(), **values | await _contact(store, request.contact_id))
+            await act.on_leads_of([lead.contact_id])
             await store.add([lead])
-            return pb.CreateLeadResponse(lead=await _as_left(tx, caller, lead.id))
+            return pb.CreateLeadResponse(lead=await _as_left(act.tx, caller, lead.id))
 
     async def UpdateLead(self, request: pb.UpdateLeadRequest, caller: Caller) -> pb.UpdateLeadResponse:
         values = _cleared(request) | _values(request)
         owner = request.owner_user_id
-        async with self._db.transaction(caller) as tx:
-            store = LeadStore(tx, caller.organization_id)
+        async with effect(self._db, caller, request.lease_token) as act:
+            store = LeadStore(act.tx, caller.organization_id)
             await store.guard()
             attendants = await store.attendants(holding=[owner]) if owner else set()
             before = await store.lock_one(request.id)
@@ -48,14 +52,16 @@ class LeadEditHandlers:
                 after = after.moved_to(await _destination(store, after.pipeline_id, request.stage_id))
             if after.status == "open" != before.status:
                 after = await _reopened(store, after)
+            await act.on_leads_of([before.contact_id, after.contact_id])
             await store.save([(before, after)])
-            return pb.UpdateLeadResponse(lead=await _as_left(tx, caller, after.id))
+            return pb.UpdateLeadResponse(lead=await _as_left(act.tx, caller, after.id))
 
     async def TagLead(self, request: pb.TagLeadRequest, caller: Caller) -> pb.TagLeadResponse:
-        async with self._db.transaction(caller) as tx:
-            store = LeadStore(tx, caller.organization_id)
+        async with effect(self._db, caller, request.lease_token) as act:
+            store = LeadStore(act.tx, caller.organization_id)
             await store.guard()
             lead = await store.lock_one(request.id)
+            await act.on_leads_of([lead.contact_id])
             tags = retagged(lead.tags, add=request.add, remove=request.remove)
             await store.save([(lead, replace(lead, tags=tuple(tags)))])
         return pb.TagLeadResponse(tags=tags)
@@ -63,7 +69,7 @@ class LeadEditHandlers:
 
 def _values(request: pb.CreateLeadRequest | pb.UpdateLeadRequest) -> dict[str, Any]:
     """The fields that the request sets, as a lead holds them."""
-    values = {field.name: value for field, value in request.ListFields() if field.name not in ("id", "update_mask")}
+    values = {field.name: value for field, value in request.ListFields() if field.name not in _NOT_VALUES}
     readers: dict[str, Any] = {
         "title": lambda title: label(title, "title"),
         "status": lambda _: word_of(request, "status"),
@@ -75,7 +81,7 @@ def _values(request: pb.CreateLeadRequest | pb.UpdateLeadRequest) -> dict[str, A
 
 def _cleared(request: pb.UpdateLeadRequest) -> dict[str, Any]:
     empty: dict[str, Any] = {"owner_user_id": None, "contact_id": None, "value": None, "tags": ()}
-    unset = set(request.update_mask.paths) - {field.name for field, _ in request.ListFields()}
+    unset = set(request.update_mask.paths) - {field.name for field, _ in request.ListFields()} - {"lease_token"}
     if refused := unset - empty.keys():
         raise invalid_field(min(refused), "cannot be cleared")
     return {name: empty[name] for name in unset}

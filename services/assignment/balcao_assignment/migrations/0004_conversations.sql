@@ -122,7 +122,9 @@ CREATE TABLE assignment.assignment_events (
     changed_by      uuid,
     changed_by_token_id uuid CHECK (changed_by_token_id IS NULL OR changed_by IS NULL),
     reason          text NOT NULL CHECK (reason IN ('claim', 'transfer', 'release', 'routing', 'handoff')),
-    cause           text CHECK (cause IN ('owner_left', 'owner_ineligible', 'unanswered', 'offline')),
+    cause           text CHECK (
+        cause IN ('owner_left', 'owner_ineligible', 'unanswered', 'offline', 'returned_to_ai', 'ai_barred')
+    ),
     -- When it had entered the queue, if this took it from there to a person.
     queued_at       timestamptz,
     -- Routing's record of why it chose them.
@@ -164,7 +166,8 @@ GRANT SELECT,
       INSERT (organization_id, id, channel_id, contact_id, status, is_blocked, last_inbound_at, last_message_at),
       UPDATE (
           contact_id, status, is_blocked, merged_into, unread_count_for_assignee, counted_up_to, read_up_to, heard_up_to,
-          heard_at, tags, last_inbound_at, last_message_at, waiting_since, waiting_arrived_at, is_stalled, last_handoff_reason
+          heard_at, tags, last_inbound_at, last_message_at, waiting_since, waiting_arrived_at, is_stalled, last_handoff_reason,
+          bot_silenced_until
       )
     ON assignment.conversations TO role_assignment;
 GRANT SELECT ON assignment.assignment_events TO role_assignment;

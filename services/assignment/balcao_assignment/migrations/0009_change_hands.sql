@@ -29,22 +29,46 @@ BEGIN
     );
 END $$;
 
--- Makes every change of hands, and its history row. No role may call it: only the definers that have locked the
--- conversation and checked the act. With no receiver it goes to the queue.
+-- What the policies on conversations say, for the definers that run outside them.
+CREATE FUNCTION assignment.caller_sees(c assignment.conversations) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF directory.in_sight(directory.sight(), core.caller_user_id(), c.assigned_to_user_id) THEN
+        RETURN true;
+    END IF;
+    RETURN directory.caller_is_ai() AND (c.assignee_kind IS NOT DISTINCT FROM 'ai' OR c.id = ANY (assignment.leased_conversations()));
+END $$;
+
+-- Makes every change of hands, with its history row and the revocation of the AI's turns. No role may call it: only the
+-- definers that have locked the conversation and checked the act. With no receiver it goes to the queue or the AI.
 CREATE FUNCTION assignment.move(
-    c assignment.conversations, p_reason text, p_receiver uuid, p_cause text DEFAULT NULL, p_decision_id uuid DEFAULT NULL
+    c assignment.conversations, p_reason text, p_receiver uuid, p_cause text DEFAULT NULL, p_decision_id uuid DEFAULT NULL,
+    p_asked_by_ai boolean DEFAULT false
 ) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    to_ai CONSTANT boolean := p_cause IS NOT DISTINCT FROM 'returned_to_ai';
 BEGIN
     UPDATE assignment.conversations
     SET status                    = CASE
-            WHEN p_receiver IS NOT NULL THEN 'claimed' WHEN p_reason = 'handoff' THEN 'pending' ELSE 'open'
+            WHEN p_receiver IS NOT NULL THEN 'claimed' WHEN to_ai THEN 'ai_handling' WHEN p_reason = 'handoff' THEN 'pending'
+            ELSE 'open'
         END,
-        assignee_kind             = CASE WHEN p_receiver IS NOT NULL THEN 'user' END,
+        assignee_kind             = CASE WHEN p_receiver IS NOT NULL THEN 'user' WHEN to_ai THEN 'ai' END,
         assigned_to_user_id       = p_receiver,
         assigned_at               = CASE WHEN p_receiver IS NOT NULL THEN clock_timestamp() END,
         unread_count_for_assignee = CASE WHEN p_receiver IS NULL THEN unread_count_for_assignee ELSE 0 END
     WHERE organization_id = c.organization_id AND id = c.id;
+
+    IF p_reason IN ('claim', 'transfer')
+       OR NOT p_asked_by_ai AND (p_reason = 'handoff' OR p_reason = 'release' AND c.assignee_kind = 'ai' AND NOT to_ai) THEN
+        PERFORM assignment.revoke_turns(c.organization_id, c.id);
+    ELSIF c.status = 'ai_handling' THEN
+        -- The AI gave it up itself, so its running turn goes on. These could never start.
+        UPDATE assignment.turns SET state = 'cancelled', ended_at = clock_timestamp()
+        WHERE organization_id = c.organization_id AND conversation_id = c.id AND state = 'pending'
+          AND kind IN ('inbound_turn', 'case_reply_turn');
+    END IF;
 
     INSERT INTO assignment.assignment_events (
         organization_id, conversation_id, from_user_id, to_user_id, changed_by, changed_by_token_id, reason, cause,
@@ -57,7 +81,7 @@ BEGIN
     );
 END $$;
 
--- A claim, transfer, release or routing. It is a definer because Postgres refuses an UPDATE whose new row the
+-- A claim, transfer, release to the queue or routing. It is a definer because Postgres refuses an UPDATE whose new row the
 -- caller cannot see, so it checks organization, role and sight itself.
 --
 -- outcome is 'changed' or 'unchanged', or a refusal: 'forbidden', 'not_found', 'taken', 'not_owner',
@@ -77,6 +101,7 @@ DECLARE
 BEGIN
     reopened := false;
     IF p_reason NOT IN ('claim', 'transfer', 'release', 'routing') OR (p_reason <> 'release' AND receiver IS NULL)
+       OR p_cause IS NOT DISTINCT FROM 'returned_to_ai'
        OR p_organization_id <> ALL (directory.scope(CASE p_reason WHEN 'routing' THEN 'system' ELSE 'agent' END)) THEN
         outcome := 'forbidden';
         RETURN;
@@ -92,7 +117,7 @@ BEGIN
     IF NOT FOUND THEN
         outcome := 'not_found';
     -- One that this very transaction made is the caller's to claim, even if they cannot see unowned ones.
-    ELSIF NOT (directory.in_sight(directory.sight(), me, c.assigned_to_user_id) OR p_reason = 'claim' AND c.created_at = now()) THEN
+    ELSIF NOT (assignment.caller_sees(c) OR p_reason = 'claim' AND c.created_at = now()) THEN
         -- Hidden answers like missing, except for a claim that has just lost and for a transfer's retry.
         outcome := CASE
             WHEN p_reason = 'claim' AND c.assigned_at > clock_timestamp() - (
@@ -148,7 +173,7 @@ BEGIN
         UPDATE assignment.conversations SET status = 'claimed'
         WHERE organization_id = p_organization_id AND id = p_conversation_id;
     ELSE
-        PERFORM assignment.move(c, p_reason, receiver, p_cause, p_decision_id);
+        PERFORM assignment.move(c, p_reason, receiver, p_cause, p_decision_id, p_reason = 'release' AND directory.caller_is_ai());
     END IF;
 END $$;
 
@@ -207,7 +232,7 @@ BEGIN
     SELECT * INTO c FROM assignment.conversations
     WHERE organization_id = p_organization_id AND contact_id = contact.id AND channel_id = p_channel_id AND is_current
     FOR NO KEY UPDATE;
-    visible := FOUND AND directory.in_sight(directory.sight(), me, c.assigned_to_user_id);
+    visible := FOUND AND assignment.caller_sees(c);
 
     IF c.is_live OR visible AND me IS NULL THEN
         outcome := CASE WHEN visible THEN 'unchanged' ELSE 'hidden' END;
@@ -238,15 +263,16 @@ BEGIN
     END IF;
 END $$;
 
--- Reopens a resolved conversation because the customer wrote. It keeps its owner only if routing could
--- give it to them now. Returns the owner that it lost, if any. Lock the owner, then the conversation, before calling.
+-- Reopens a resolved conversation because the customer wrote. It keeps the AI, and its owner only if routing
+-- could give it to them now. Returns the owner that it lost, if any. Lock the owner, then the conversation, before calling.
 CREATE FUNCTION assignment.reopen(p_organization_id uuid, p_conversation_id uuid, p_owner uuid) RETURNS uuid
 LANGUAGE plpgsql AS $$
 DECLARE
     keeps boolean;
 BEGIN
     keeps := p_owner IS NULL OR assignment.has_room(p_organization_id, p_owner);
-    UPDATE assignment.conversations SET status = CASE WHEN p_owner IS NULL THEN 'open' ELSE 'claimed' END
+    UPDATE assignment.conversations
+    SET status = CASE assignee_kind WHEN 'user' THEN 'claimed' WHEN 'ai' THEN 'ai_handling' ELSE 'open' END
     WHERE organization_id = p_organization_id AND id = p_conversation_id;
     IF keeps THEN
         RETURN NULL;

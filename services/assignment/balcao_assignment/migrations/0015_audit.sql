@@ -34,6 +34,7 @@ SELECT unnest(ARRAY[
     'contact.changed', 'contact.blocked', 'contact.unblocked', 'contact.merged', 'contact.anonymized',
     'conversation.claimed', 'conversation.transferred', 'conversation.released', 'conversation.routed',
     'conversation.resolved', 'conversation.closed', 'conversation.archived', 'conversation.tagged',
+    'ai.handoff_triggered', 'turn.scheduled', 'turn.cancelled', 'turn.discarded', 'draft.approved', 'draft.discarded',
     'notice.resolved', 'notice.reopened', 'attendant.changed',
     'pipeline.created', 'pipeline.changed', 'pipeline.imported',
     'lead.created', 'lead.changed', 'lead.assigned', 'lead.moved', 'lead.won', 'lead.lost', 'lead.reopened'

@@ -35,6 +35,7 @@ END $$;
 CREATE FUNCTION assignment.hand_off(
     p_organization_id uuid, p_conversation_id uuid, p_reason text, p_urgency text,
     p_to uuid DEFAULT NULL, p_last_assignment bigint DEFAULT NULL, p_decision_id uuid DEFAULT NULL,
+    p_asked_by_ai boolean DEFAULT false,
     OUT outcome text, OUT owner_user_id uuid
 )
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -52,7 +53,7 @@ BEGIN
 
     IF NOT FOUND THEN
         outcome := 'not_found';
-    ELSIF NOT directory.in_sight(directory.sight(), core.caller_user_id(), c.assigned_to_user_id) THEN
+    ELSIF NOT assignment.caller_sees(c) THEN
         -- Hidden answers like missing, except for the retry of the handoff that hid it.
         outcome := CASE WHEN c.is_live AND (
             SELECT (reason, coalesce(changed_by, changed_by_token_id)) = ('handoff', core.caller_id())
@@ -79,7 +80,7 @@ BEGIN
         RETURN;
     END IF;
 
-    PERFORM assignment.move(c, 'handoff', p_to, p_decision_id => p_decision_id);
+    PERFORM assignment.move(c, 'handoff', p_to, p_decision_id => p_decision_id, p_asked_by_ai => p_asked_by_ai);
     UPDATE assignment.conversations
     -- Not 'infinity', which JSON and protobuf cannot carry.
     SET bot_silenced_until   = '9999-12-31T00:00:00Z',

@@ -74,6 +74,38 @@ CATALOGUE = {
             "Revisa la cola y quién está disponible y tiene cupo.",
         ),
     ),
+    "ai_question": Kind(
+        severity="info",
+        subject="conversation",
+        audience="managers_and_owner",
+        title=Translated("The AI has a question", "A IA tem uma pergunta", "La IA tiene una pregunta"),
+        next_step=Translated(
+            "Open the conversation and answer the AI's note.",
+            "Abra a conversa e responda à nota da IA.",
+            "Abre la conversación y responde a la nota de la IA.",
+        ),
+        guidance=Translated(
+            "Look for unanswered notes in the conversations that are with the AI.",
+            "Procure notas sem resposta nas conversas que estão com a IA.",
+            "Busca notas sin responder en las conversaciones que están con la IA.",
+        ),
+    ),
+    "ai_draft": Kind(
+        severity="info",
+        subject="conversation",
+        audience="managers_and_owner",
+        title=Translated("The AI drafted a reply", "A IA sugeriu uma resposta", "La IA propuso una respuesta"),
+        next_step=Translated(
+            "Open the conversation, and approve or discard the draft.",
+            "Abra a conversa e aprove ou descarte o rascunho.",
+            "Abre la conversación y aprueba o descarta el borrador.",
+        ),
+        guidance=Translated(
+            "Look for drafts that are waiting in recent conversations.",
+            "Procure rascunhos pendentes nas conversas recentes.",
+            "Busca borradores pendientes en las conversaciones recientes.",
+        ),
+    ),
     "conversation_transferred": Kind(
         severity="info",
         subject="conversation",

@@ -1,5 +1,6 @@
 """Opens notices as the facts that call for them arrive."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,9 @@ from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import columns
 from balcao_runtime.events.log import append, fact_of, type_of
 from balcao_runtime.ids import new_id
+
+# The events that resolve a notice, with its kind.
+_ANSWERS = {"question.answered": "ai_question", "draft.approved": "ai_draft", "draft.discarded": "ai_draft"}
 
 
 @dataclass
@@ -27,7 +31,13 @@ class NewNotice:
 
 
 async def raise_notices(tx: Transaction, events: Sequence[Event]) -> None:
-    await open_notices(tx, [notice for event in events if (notice := _notice_for(event))])
+    # In order, because a question can be raised, answered and raised again within one batch.
+    for is_answer, run in itertools.groupby(events, lambda event: type_of(event) in _ANSWERS):
+        if is_answer:
+            settled = [NewNotice(e.organization_id, _ANSWERS[type_of(e)], fact_of(e).conversation_id) for e in run]
+            await sql.notices_withdraw(tx, **columns(settled, "organization_id", "kind", "subject_id"))
+        else:
+            await open_notices(tx, [notice for event in run if (notice := _notice_for(event))])
 
 
 async def open_notices(tx: Transaction, notices: Sequence[NewNotice]) -> None:
@@ -49,5 +59,9 @@ def _notice_for(event: Event) -> NewNotice | None:
             return NewNotice(event.organization_id, "send_timeout", fact.conversation_id)
         case "conversation.transferred":
             return NewNotice(event.organization_id, "conversation_transferred", fact.conversation_id, fact.to_user_id)
+        case "question.raised":
+            return NewNotice(event.organization_id, "ai_question", fact.conversation_id)
+        case "draft.created":
+            return NewNotice(event.organization_id, "ai_draft", fact.conversation_id)
         case _:
             return None

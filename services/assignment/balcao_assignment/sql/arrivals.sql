@@ -14,8 +14,8 @@ SELECT t.*, assignment.reopen(t.organization_id, t.id, t.owner) AS lost_owner
 FROM unnest(:organization_ids::uuid[], :ids::uuid[], :owners::uuid[]) AS t (organization_id, id, owner);
 
 -- name: conversations_touch!
--- Providers deliver late and out of order, so the times only move forward. A customer's message has no `sent_via`.
--- A person always answers the customer, and the AI only while it holds the conversation: its goodbye ends no wait.
+-- Providers deliver late and out of order, so the times only move forward.
+-- The AI answers the customer only while it holds the conversation: its goodbye ends no wait.
 -- Grouped, because an UPDATE applies only one match per row.
 UPDATE assignment.conversations c
 SET heard_at = now(),
@@ -30,18 +30,18 @@ SET heard_at = now(),
            least(CASE WHEN max(answer) <= c.counted_up_to THEN c.waiting_arrived_at END,
                  CASE WHEN bool_or(inbound AND arrival > answer AND c.is_live) THEN now() END)
     FROM (
-        SELECT arrival, sent_at, sent_via = '' AS inbound, coalesce(max(arrival) FILTER (
-            WHERE sent_via IN ('user', 'phone') OR sent_via = 'ai' AND c.status = 'ai_handling'
+        SELECT arrival, sent_at, voice = 'customer' AS inbound, coalesce(max(arrival) FILTER (
+            WHERE voice IN ('user', 'phone', 'for_a_person') OR voice = 'ai' AND c.status = 'ai_handling'
         ) OVER (), 0) AS answer
-        FROM unnest(t.arrivals, t.sent_ats, t.sent_vias) AS m (arrival, sent_at, sent_via)
+        FROM unnest(t.arrivals, t.sent_ats, t.voices) AS m (arrival, sent_at, voice)
     ) m
 )
 FROM (
-    SELECT a.organization_id, a.id, array_agg(a.sent_at), array_agg(a.sent_via), array_agg((
+    SELECT a.organization_id, a.id, array_agg(a.sent_at), array_agg(a.voice), array_agg((
         SELECT arrival FROM ingest.published_messages m WHERE (m.organization_id, m.id) = (a.organization_id, a.message_id)
     ))
-    FROM unnest(:organization_ids::uuid[], :ids::uuid[], :message_ids::uuid[], :sent_ats::timestamptz[], :sent_vias::text[])
-        AS a (organization_id, id, message_id, sent_at, sent_via)
+    FROM unnest(:organization_ids::uuid[], :ids::uuid[], :message_ids::uuid[], :sent_ats::timestamptz[], :voices::text[])
+        AS a (organization_id, id, message_id, sent_at, voice)
     GROUP BY a.organization_id, a.id
-) AS t (organization_id, id, sent_ats, sent_vias, arrivals)
+) AS t (organization_id, id, sent_ats, voices, arrivals)
 WHERE (c.organization_id, c.id) = (t.organization_id, t.id);

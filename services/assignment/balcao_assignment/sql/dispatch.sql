@@ -2,7 +2,7 @@
 SELECT * FROM assignment.route(:organization_id, :conversation_id, :user_id, :decision_id);
 
 -- name: handoff_record^
-SELECT * FROM assignment.hand_off(:organization_id, :id, :reason, :urgency, :to, :last_assignment, :decision_id);
+SELECT * FROM assignment.hand_off(:organization_id, :id, :reason, :urgency, :to, :last_assignment, :decision_id, :asked_by_ai);
 
 -- name: queue_position$
 SELECT queue_position FROM assignment.queue_positions(:organization_id, ARRAY[:id::uuid]);

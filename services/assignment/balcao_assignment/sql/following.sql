@@ -12,7 +12,8 @@ SELECT user_ids, assignment.lock_attendants(user_ids) FROM (
 
 -- name: current_conversations_lock
 -- One that is closed while this waits for its lock drops out of the result.
-SELECT c.organization_id, c.id, c.contact_id, c.channel_id, c.is_live, c.is_blocked, c.assigned_to_user_id, c.created_at
+SELECT c.organization_id, c.id, c.contact_id, c.channel_id, c.is_live, c.is_blocked, c.assignee_kind, c.assigned_to_user_id,
+       c.waiting_since, c.created_at
 FROM unnest(:organization_id::uuid[], :contact_id::uuid[]) AS t (organization_id, contact_id)
 JOIN assignment.conversations c USING (organization_id, contact_id)
 WHERE c.is_current

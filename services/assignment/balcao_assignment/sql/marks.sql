@@ -1,5 +1,5 @@
 -- name: conversation_lock^
-SELECT assigned_to_user_id, unread_count_for_assignee, tags FROM assignment.conversations
+SELECT is_current, assignee_kind, assigned_to_user_id, unread_count_for_assignee, tags FROM assignment.conversations
 WHERE organization_id = :organization_id AND id = :id
 FOR NO KEY UPDATE;
 

@@ -48,3 +48,9 @@ LEFT JOIN LATERAL (
     SELECT name, phone FROM ingest.published_contacts WHERE organization_id = named.organization_id AND id = c.contact_id LIMIT 1
 ) contact ON true
 WHERE named.organization_id = :organization_id AND named.id = ANY (:ids::uuid[]);
+
+-- name: notices_withdraw!
+UPDATE assignment.notices n SET resolved_at = now()
+FROM unnest(:organization_id::uuid[], :kind::text[], :subject_id::uuid[]) AS t (organization_id, kind, subject_id)
+WHERE (n.organization_id, n.kind, n.subject_id) = (t.organization_id, t.kind, t.subject_id)
+  AND n.resolved_at IS NULL AND n.recipient_user_id IS NULL;

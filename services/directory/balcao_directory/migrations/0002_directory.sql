@@ -36,6 +36,28 @@ CREATE TABLE directory.admin_settings (
     timezone        text NOT NULL DEFAULT 'America/Sao_Paulo'
 );
 
+-- Also only an admin's.
+CREATE TABLE directory.ai_settings (
+    organization_id       uuid PRIMARY KEY REFERENCES directory.organizations,
+    enabled               boolean NOT NULL DEFAULT false,
+    -- Asking for a person and legal threats, in Portuguese, Spanish and English.
+    handoff_keywords      text[] NOT NULL DEFAULT ARRAY[
+        'atendente', 'humano', 'falar com alguém', 'falar com uma pessoa', 'pessoa de verdade',
+        'advogado', 'advogada', 'procon', 'vou processar', 'processar vocês', 'processo judicial', 'ação judicial',
+        'hablar con alguien', 'hablar con una persona', 'hablar con un agente', 'hablar con un asesor', 'persona real',
+        'abogado', 'abogada', 'demandar', 'demanda judicial', 'acciones legales',
+        'human', 'real person', 'talk to a person', 'speak to a person', 'talk to someone', 'speak to someone',
+        'talk to an agent', 'speak to an agent', 'lawyer', 'attorney', 'lawsuit', 'legal action', 'sue you'
+    ] CHECK (cardinality(handoff_keywords) <= 200),
+    lease_seconds         integer NOT NULL DEFAULT 60 CHECK (lease_seconds > 0),
+    max_lease_seconds     integer NOT NULL DEFAULT 900 CHECK (max_lease_seconds > 0),
+    max_attempts          integer NOT NULL DEFAULT 3 CHECK (max_attempts > 0),
+    retry_seconds         integer NOT NULL DEFAULT 1 CHECK (retry_seconds >= 0),
+    pickup_seconds        integer NOT NULL DEFAULT 120 CHECK (pickup_seconds > 0),
+    burst_seconds         integer NOT NULL DEFAULT 0 CHECK (burst_seconds >= 0),
+    phone_silence_seconds integer NOT NULL DEFAULT 3600 CHECK (phone_silence_seconds >= 0)
+);
+
 CREATE TABLE directory.billing (
     organization_id uuid PRIMARY KEY REFERENCES directory.organizations,
     plan_name       text,
@@ -151,6 +173,19 @@ BEGIN
     RETURN CASE WHEN role IS NOT NULL THEN 'all' END;
 END $$;
 
+CREATE FUNCTION directory.caller_is_ai() RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    IF core.caller_kind() IS DISTINCT FROM 'token' THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (
+        SELECT FROM directory.api_tokens
+        WHERE organization_id = (core.named_organizations())[1] AND id = core.caller_id() AND kind = 'ai'
+    );
+END $$;
+
 -- Whether a record with this owner is in sight. Using p_sight and p_me once each lets the planner inline it.
 CREATE FUNCTION directory.in_sight(p_sight text, p_me uuid, p_owner uuid) RETURNS boolean
 LANGUAGE sql IMMUTABLE
@@ -191,7 +226,7 @@ CREATE FUNCTION directory.attendant_logins() RETURNS TABLE (organization_id uuid
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     organizations CONSTANT uuid[] := directory.scope('viewer');
-    managed CONSTANT uuid[] := directory.scope('manager');
+    managed CONSTANT uuid[] := CASE WHEN NOT directory.caller_is_ai() THEN directory.scope('manager') END;
 BEGIN
     RETURN QUERY
     SELECT m.organization_id, m.user_id, m.name,
@@ -207,6 +242,14 @@ DECLARE
     organizations CONSTANT uuid[] := directory.scope('viewer');
 BEGIN
     RETURN QUERY SELECT * FROM directory.settings s WHERE s.organization_id = ANY (organizations);
+END $$;
+
+CREATE FUNCTION directory.ai_policies() RETURNS SETOF directory.ai_settings
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    organizations CONSTANT uuid[] := directory.scope('viewer');
+BEGIN
+    RETURN QUERY SELECT * FROM directory.ai_settings s WHERE s.organization_id = ANY (organizations);
 END $$;
 
 -- Lookups, which run before there is a caller.
@@ -327,6 +370,10 @@ ALTER TABLE directory.admin_settings ENABLE ROW LEVEL SECURITY;
 CREATE POLICY admins ON directory.admin_settings
     USING (core.among(organization_id, (SELECT directory.scope('admin'))));
 
+ALTER TABLE directory.ai_settings ENABLE ROW LEVEL SECURITY;
+CREATE POLICY admins ON directory.ai_settings
+    USING (core.among(organization_id, (SELECT directory.scope('admin'))));
+
 ALTER TABLE directory.billing ENABLE ROW LEVEL SECURITY;
 CREATE POLICY admins ON directory.billing
     USING (core.among(organization_id, (SELECT directory.scope('admin'))));
@@ -339,7 +386,7 @@ ALTER TABLE directory.members ENABLE ROW LEVEL SECURITY;
 CREATE POLICY self_reads ON directory.members FOR SELECT
     USING (core.among(organization_id, (SELECT directory.scope('viewer'))) AND user_id = core.caller_user_id());
 CREATE POLICY managers_read ON directory.members FOR SELECT
-    USING (core.among(organization_id, (SELECT directory.scope('manager'))));
+    USING (core.among(organization_id, (SELECT directory.scope('manager'))) AND NOT (SELECT directory.caller_is_ai()));
 CREATE POLICY admins_add ON directory.members FOR INSERT
     WITH CHECK (core.among(organization_id, (SELECT directory.scope('admin'))));
 CREATE POLICY admins_edit ON directory.members FOR UPDATE
@@ -372,14 +419,16 @@ CREATE POLICY admins_revoke ON directory.api_tokens FOR UPDATE
 GRANT SELECT, INSERT, UPDATE (revoked_at) ON directory.api_tokens TO role_directory;
 GRANT SELECT, INSERT, UPDATE (name) ON directory.organizations TO role_directory;
 GRANT SELECT, INSERT, UPDATE (role, removed_at) ON directory.members TO role_directory;
-GRANT SELECT, INSERT, UPDATE ON directory.settings, directory.admin_settings, directory.billing, directory.passwords
+GRANT SELECT, INSERT, UPDATE
+    ON directory.settings, directory.admin_settings, directory.ai_settings, directory.billing, directory.passwords
     TO role_directory;
 GRANT SELECT, INSERT, DELETE ON directory.sessions TO role_directory;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA directory FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
     directory.scope, directory.sight, directory.in_sight, directory.colleagues, directory.policies,
-    directory.organization_ids, directory.actor_names, directory.attendant_logins
+    directory.organization_ids, directory.actor_names, directory.attendant_logins, directory.caller_is_ai,
+    directory.ai_policies
     TO role_service;
 GRANT EXECUTE ON FUNCTION
     directory.find_login, directory.find_credentials, directory.count_login_attempt, directory.forget_login_attempts,

@@ -11,6 +11,7 @@ WHERE o.organization_id = :organization_id;
 
 -- name: settings_insert!
 WITH admin_settings AS (INSERT INTO directory.admin_settings (organization_id) VALUES (:organization_id)),
+     ai_settings AS (INSERT INTO directory.ai_settings (organization_id) VALUES (:organization_id)),
      billing AS (INSERT INTO directory.billing (organization_id) VALUES (:organization_id))
 INSERT INTO directory.settings (organization_id) VALUES (:organization_id);
 
@@ -30,6 +31,23 @@ SET (visibility_mode, claim_conflict_seconds, canonical_conversation_tags, routi
 )
 WHERE organization_id = :organization_id
 RETURNING *;
+
+-- name: ai_settings_get^
+SELECT * FROM directory.ai_settings WHERE organization_id = :organization_id;
+
+-- name: ai_settings_update$
+UPDATE directory.ai_settings s
+SET (enabled, handoff_keywords, lease_seconds, max_lease_seconds, max_attempts, retry_seconds, pickup_seconds, burst_seconds,
+     phone_silence_seconds) = (
+    SELECT enabled, handoff_keywords, lease_seconds, max_lease_seconds, max_attempts, retry_seconds, pickup_seconds,
+           burst_seconds, phone_silence_seconds
+    FROM jsonb_populate_record(s, :patch)
+)
+WHERE organization_id = :organization_id
+RETURNING true;
+
+-- name: ai_enabled$
+SELECT enabled FROM directory.ai_policies();
 
 -- name: tag_vocabulary$
 SELECT canonical_conversation_tags FROM directory.policies();

@@ -8,13 +8,14 @@ from balcao_ingest.contacts.erasure import anonymize
 from balcao_ingest.contacts.phones import read_phone
 from balcao_ingest.contacts.resolving import merge_contacts, resolve_contacts, search_words
 from balcao_ingest.locks import lock_organizations
+from balcao_ingest.outbound.authors import Authors
 from balcao_ingest.providers.facts import Customer
 from balcao_ingest.queries import sql
 from balcao_runtime import search
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Database, Transaction
-from balcao_runtime.errors import Conflict, invalid_field, no_such
+from balcao_runtime.errors import Conflict, Forbidden, invalid_field, no_such
 from balcao_runtime.events.log import append, event_of
 from balcao_runtime.paging import Page, id_key
 from balcao_runtime.tags import normal_tag, retagged
@@ -48,8 +49,9 @@ async def contact_with_phone(tx: Transaction, caller: Caller, typed: str, region
 
 
 class ContactHandlers:
-    def __init__(self, db: Database, phone_region: str) -> None:
+    def __init__(self, db: Database, authors: Authors, phone_region: str) -> None:
         self._db = db
+        self._authors = authors
         self._phone_region = phone_region
 
     async def CreateContact(self, request: pb.CreateContactRequest, caller: Caller) -> pb.CreateContactResponse:
@@ -79,6 +81,8 @@ class ContactHandlers:
 
     async def UpdateContact(self, request: pb.UpdateContactRequest, caller: Caller) -> pb.UpdateContactResponse:
         changes = {flag: getattr(request, flag) for flag in ("is_blocked", "force_human") if request.HasField(flag)}
+        if caller.is_ai and not all(changes.values()):
+            raise Forbidden("An ai token can set is_blocked and force_human, but only others can clear them.")
         if request.HasField("name"):
             changes["given_name"] = _name(request.name)
         async with self._db.transaction(caller) as tx:
@@ -87,7 +91,7 @@ class ContactHandlers:
         return pb.UpdateContactResponse(contact=_describe(row))
 
     async def TagContact(self, request: pb.TagContactRequest, caller: Caller) -> pb.TagContactResponse:
-        async with self._db.transaction(caller) as tx:
+        async with self._authors.writing(caller, request.lease_token, None) as (tx, _):
             await lock_organizations(tx, caller.organization_ids)
             row = await living_contact(tx, caller, request.id)
             row = await _update(tx, caller, row, tags=retagged(row["tags"], add=request.add, remove=request.remove))

@@ -57,6 +57,7 @@ def stored_event(row: Any, event_type: str) -> Event:
         contact_id=row["contact_id"],
         sent_at=row["sent_at"],
         sent_via=row["sent_via"],
+        authority=row.get("authority"),
     )
     return event_of(row["organization_id"], event_type, fact)
 

@@ -113,7 +113,7 @@ CREATE TABLE ingest.messages (
     -- The body's words, folded. Whatever changes the body changes these.
     search_words    text[] NOT NULL DEFAULT '{}',
     media_id        uuid,
-    -- The location, cards, button id or template, by their names in the API.
+    -- The location, cards, button id, template or a note's question, by their names in the API.
     details         jsonb,
     quoted_external_id text,
     quote_handle    text,
@@ -128,6 +128,9 @@ CREATE TABLE ingest.messages (
     error_code      text,
     sent_via        text CHECK (sent_via IN ('user', 'ai', 'integration', 'phone')),
     sent_by_user_id uuid,
+    authority       text CHECK (authority IN (
+        'inbound_turn', 'case_reply_turn', 'followup_turn', 'operator_turn', 'approved_reply', 'transactional_delivery'
+    )),
     edited_at       timestamptz,
     deleted_at      timestamptz,
     -- By direction, the latest as {"emoji", "at"}. A removal stays, so that a late repeat cannot bring one back.
@@ -179,6 +182,9 @@ CREATE TABLE ingest.outbox (
     -- Committed before the provider is called. From then on the message may have left, and is never taken again
     -- unless the provider says that it did not.
     handed_over_at  timestamptz,
+    -- For a bubble of an AI's turn: the lease that it needs in order to leave.
+    turn_id         uuid,
+    lease_id        uuid,
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, message_id),
     FOREIGN KEY (organization_id, message_id) REFERENCES ingest.messages

@@ -65,8 +65,14 @@ CREATE POLICY workers_change ON ingest.messages FOR UPDATE
 CREATE POLICY attendants_reply ON ingest.messages FOR INSERT
     WITH CHECK (
         core.among(organization_id, (SELECT directory.scope('agent')))
-        AND (status = 'sending' OR kind = 'note') AND sent_via <> 'phone'
-        AND sent_by_user_id IS NOT DISTINCT FROM core.caller_user_id()
+        AND (status = 'sending' OR kind = 'note')
+        -- Nobody passes for another sender, and so an `ai` token cannot give itself an authority of its own.
+        AND CASE
+            WHEN core.caller_kind() = 'user' THEN
+                sent_by_user_id = core.caller_user_id() AND authority IS NULL OR sent_via = 'ai' AND authority = 'approved_reply'
+            WHEN (SELECT directory.caller_is_ai()) THEN sent_via = 'ai' AND authority LIKE '%\_turn'
+            ELSE sent_via = 'integration'
+        END
         AND EXISTS (
             SELECT FROM assignment.published_conversations c
             WHERE (c.organization_id, c.id, c.contact_id, c.channel_id)
@@ -84,6 +90,7 @@ CREATE POLICY attendants_add ON ingest.outbox FOR INSERT
             SELECT FROM ingest.messages m
             WHERE (m.organization_id, m.id) = (outbox.organization_id, outbox.message_id) AND m.status = 'sending'
         )
+        AND (lease_id IS NOT NULL OR NOT (SELECT directory.caller_is_ai()))
     );
 
 ALTER TABLE ingest.send_keys ENABLE ROW LEVEL SECURITY;
@@ -119,8 +126,9 @@ GRANT SELECT (organization_id, id, name, phone, is_blocked, force_human, merged_
 GRANT SELECT ON ingest.published_contacts TO role_assignment;
 
 CREATE VIEW ingest.published_messages WITH (security_invoker) AS
-SELECT organization_id, id, conversation_id, arrival, direction, kind, body FROM ingest.messages;
-GRANT SELECT (organization_id, id, conversation_id, arrival, direction, kind, body) ON ingest.messages TO role_assignment;
+SELECT organization_id, id, conversation_id, arrival, direction, kind, body, status, sent_via FROM ingest.messages;
+GRANT SELECT (organization_id, id, conversation_id, arrival, direction, kind, body, status, sent_via) ON ingest.messages
+    TO role_assignment;
 GRANT SELECT ON ingest.published_messages TO role_assignment;
 
 CREATE VIEW ingest.published_message_times WITH (security_invoker) AS

@@ -67,6 +67,8 @@ BEGIN
     SET body = '', search_words = '{}', details = NULL, reactions = NULL, media_id = NULL, quoted_external_id = NULL, quote_handle = NULL,
         reference = NULL, external_id = ingest.erased_id(external_id), deleted_at = coalesce(deleted_at, now())
     WHERE organization_id = p_organization_id AND contact_id = ANY (family);
+    UPDATE ingest.reply_drafts SET body = '', status = CASE status WHEN 'pending' THEN 'discarded' ELSE status END
+    WHERE organization_id = p_organization_id AND contact_id = ANY (family);
     -- A file that was also sent to someone else is the business's own, and stays.
     UPDATE ingest.media f SET expires_at = now(), filename = NULL, source = NULL
     WHERE organization_id = p_organization_id AND id = ANY (files)

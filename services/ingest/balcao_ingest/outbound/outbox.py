@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from balcao_ingest.channels import channel_of
 from balcao_ingest.config import IngestSettings
@@ -72,10 +73,12 @@ class Outbox:
                 channels[channel.id] = channel
                 paces[channel.id] = Pace.of(channel.provider, row["messages_per_minute"])
                 booked[channel.id] = row["booked_seconds"]
+        named = {"organization_ids": [one.organization_id for one in channels.values()], "channel_ids": list(channels)}
+        # All of a revoked reply at once, so that it uses none of the pace and holds up no person's message.
+        await _stop_revoked(tx, await sql.bubbles_with_leases(tx, **named))
         rows = await sql.outbox_take(
             tx,
-            organization_ids=[channel.organization_id for channel in channels.values()],
-            channel_ids=list(channels),
+            **named,
             limits=[min(room[key], paces[key].allowed(booked[key])) for key in channels],
             send_timeout=self._settings.send_timeout_seconds,
         )
@@ -99,6 +102,9 @@ class Outbox:
             counts = Counter(item.channel.id for item in taken)
             booked |= {key: booked[key] + count * paces[key].interval for key, count in counts.items()}
             await sql.channels_book(tx, ids=list(counts), seconds=[booked[key] for key in counts])
+        # Again, as the last thing before the commit that hands them over.
+        stopped = await _stop_revoked(tx, [row for row in rows if row["lease_id"]])
+        taken = [item for item in taken if item.message_id not in stopped]
         return taken, min(filter(None, (paces[key].wait(booked[key]) for key in channels)), default=None)
 
     async def record(self, finished: Sequence[Finished]) -> list[Exception | None]:
@@ -156,3 +162,14 @@ class Outbox:
             async with self._db.transaction(Caller.system(organization_ids)) as tx:
                 await lock_organizations(tx, organization_ids)
                 await self._intake.release_echoes(tx)
+
+
+async def _stop_revoked(tx: Transaction, bubbles: Sequence[Any]) -> set[str]:
+    """Fail those of these AI bubbles whose lease no longer lets them leave, and return their ids."""
+    if not bubbles:
+        return set()
+    leases = {f"{name}s": [row[name] for row in bubbles] for name in ("organization_id", "turn_id", "lease_id")}
+    allowed = {row["lease_id"] for row in await sql.leases_that_may_send(tx, **leases)}
+    stopped = [row for row in bubbles if row["lease_id"] not in allowed]
+    await advance(tx, [settle(row["organization_id"], row["id"], error_code="turn_revoked") for row in stopped])
+    return {row["id"] for row in stopped}

@@ -1,4 +1,4 @@
-"""What an attendant writes: replies, templates, notes, and the first word to a contact."""
+"""What an attendant writes: replies, templates, and the first word to a contact."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from balcao_ingest.config import IngestSettings
 from balcao_ingest.contacts.handlers import contact_with_phone, living_contact
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.drafts import Draft, media_drafts, require_visible, template_draft, text_drafts
-from balcao_ingest.outbound.submission import Key, Submission, store_drafts
+from balcao_ingest.outbound.submission import Key, Submission
 from balcao_ingest.outbound.templates import Templates
 from balcao_ingest.providers import PROVIDERS
 from balcao_ingest.providers.interface import Provider, TemplateUse
@@ -60,8 +60,10 @@ class ReplyHandlers:
             first, *rest = [template] if template else await self._bubbles(tx, request, caller, provider)
             return [replace(first, quoted_external_id=await _quoted(tx, request, caller)), *rest]
 
+        # Left out of the fingerprint, so that a key also holds across a turn's leases.
+        lease_token, request.lease_token = request.lease_token, ""
         key = Key.of(caller, request.idempotency_key, request)
-        sent = await self._submission.submit(caller, request.conversation_id, key, compose)
+        sent = await self._submission.submit(caller, request.conversation_id, key, compose, lease_token)
         return pb.SendMessageResponse(messages=sent.messages, idempotent=sent.idempotent)
 
     async def ResendMessage(self, request: pb.ResendMessageRequest, caller: Caller) -> pb.ResendMessageResponse:
@@ -84,21 +86,12 @@ class ReplyHandlers:
         sent = await self._submission.submit(caller, message.conversation_id, key, compose)
         return pb.ResendMessageResponse(messages=sent.messages, idempotent=sent.idempotent)
 
-    async def AddNote(self, request: pb.AddNoteRequest, caller: Caller) -> pb.AddNoteResponse:
-        require_visible(request.body)
-        async with self._db.transaction(caller) as tx:
-            await lock_organizations(tx, caller.organization_ids, shared=caller.organization_ids)
-            conversation = await visible_conversation(tx, caller, request.conversation_id)
-            await living_contact(tx, caller, conversation["contact_id"])
-            (note,) = await store_drafts(tx, caller, conversation, [Draft("note", request.body)], "message.noted")
-        return pb.AddNoteResponse(message=note)
-
     async def _template(self, request: pb.SendMessageRequest, caller: Caller) -> Draft:
         if request.body or request.media_id:
             raise invalid_field("template", "goes without body and media_id")
         for parameter in request.template.parameters:
             require_visible(parameter, "template.parameters")
-        async with self._db.transaction(caller) as tx:
+        async with self._submission.authors.writing(caller, request.lease_token, request.conversation_id) as (tx, _):
             channel_id = (await visible_conversation(tx, caller, request.conversation_id))["channel_id"]
             if not PROVIDERS[await sql.channel_provider(tx, id=channel_id)].has_window:
                 raise invalid_field("template", "cannot be sent on this channel, which takes free text at any time")

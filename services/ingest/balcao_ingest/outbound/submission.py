@@ -14,6 +14,7 @@ from balcao_ingest.contacts.handlers import contact_row, living_contact
 from balcao_ingest.inbound.messages import stored_event
 from balcao_ingest.indexing import indexed_words
 from balcao_ingest.locks import lock_organizations
+from balcao_ingest.outbound.authors import Author, Authors
 from balcao_ingest.outbound.drafts import Draft
 from balcao_ingest.providers import PROVIDERS
 from balcao_ingest.providers.interface import Provider
@@ -22,7 +23,7 @@ from balcao_ingest.thread import describe_messages, visible_conversation
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.db.queries import columns
-from balcao_runtime.errors import Conflict, Forbidden
+from balcao_runtime.errors import Conflict
 from balcao_runtime.events.log import append
 from balcao_runtime.rpc.client import Peers
 
@@ -55,30 +56,36 @@ class Submission:
         self._db = db
         self._peers = peers
         self._window = window
+        self.authors = Authors(db, peers)
 
-    async def submit(self, caller: Caller, conversation_id: str, key: Key | None, compose: Compose) -> Submitted:
+    async def submit(
+        self, caller: Caller, conversation_id: str, key: Key | None, compose: Compose, lease_token: str = ""
+    ) -> Submitted:
         """A person's reply to an unowned conversation claims it, unless it would be refused. A token's never does."""
-        if caller.token_kind == "ai":
-            raise Forbidden("An ai token may send only within a turn, and this version hands out no turns.")
-        async with self._db.transaction(caller) as tx:
+        async with self.authors.writing(caller, lease_token, conversation_id) as (tx, author):
             conversation = await visible_conversation(tx, caller, conversation_id)
             if repeated := await _earlier_answer(tx, caller, key):
                 return repeated
-            provider = PROVIDERS[await sql.channel_provider(tx, id=conversation["channel_id"])]
-            drafts = await compose(tx, provider)
-            await self._check(tx, caller, conversation, provider, drafts)
+            drafts = await self.prepare(tx, caller, conversation, compose)
             if conversation["assigned_to_user_id"] or caller.kind != "user":
-                return await _enqueue(tx, caller, conversation_id, key, drafts)
+                return await enqueue(tx, caller, author, conversation_id, key, drafts)
 
         claim = assignment_pb2.ClaimConversationRequest(id=conversation_id)
         await self._peers.call(claim, assignment_pb2.ClaimConversationResponse, token=caller.token)
         async with self._db.transaction(caller) as tx:
-            return await _enqueue(tx, caller, conversation_id, key, drafts)
+            return await enqueue(tx, caller, author, conversation_id, key, drafts)
+
+    async def prepare(self, tx: Transaction, caller: Caller, conversation: Any, compose: Compose) -> Sequence[Draft]:
+        """The bubbles, if the conversation can take them now."""
+        provider = PROVIDERS[await sql.channel_provider(tx, id=conversation["channel_id"])]
+        drafts = await compose(tx, provider)
+        await self._check(tx, caller, conversation, provider, drafts)
+        return drafts
 
     async def _check(
         self, tx: Transaction, caller: Caller, conversation: Any, provider: Provider, drafts: Sequence[Draft]
     ) -> None:
-        _require_current(conversation)
+        require_current(conversation)
         if (await contact_row(tx, caller, conversation["contact_id"]))["is_blocked"]:
             raise Conflict("The contact has opted out of messages.", code="contact_blocked")
         if provider.has_window and any(draft.kind != "template" for draft in drafts):
@@ -90,13 +97,13 @@ class Submission:
                 )
 
 
-def _require_current(conversation: Any) -> None:
+def require_current(conversation: Any) -> None:
     if not conversation["is_current"]:
         raise Conflict("The conversation is closed.")
 
 
 async def store_drafts(
-    tx: Transaction, caller: Caller, conversation: Any, drafts: Sequence[Draft], event_type: str
+    tx: Transaction, caller: Caller, author: Author, conversation: Any, drafts: Sequence[Draft], event_type: str
 ) -> list[pb.Message]:
     rows = await sql.drafts_insert(
         tx,
@@ -105,29 +112,28 @@ async def store_drafts(
         contact_id=conversation["contact_id"],
         channel_id=conversation["channel_id"],
         words=[indexed_words(draft.body) for draft in drafts],
-        user_id=caller.user_id,
-        sent_via=caller.token_kind or "user",
+        **vars(author),
         **columns(drafts, *(field.name for field in fields(Draft))),
     )
     await append(tx, [stored_event(row, event_type) for row in rows])
     return await describe_messages(tx, caller, [draft.id for draft in drafts])
 
 
-async def _enqueue(
-    tx: Transaction, caller: Caller, conversation_id: str, key: Key | None, drafts: Sequence[Draft]
+async def enqueue(
+    tx: Transaction, caller: Caller, author: Author, conversation_id: str, key: Key | None, drafts: Sequence[Draft]
 ) -> Submitted:
     # Read again under the lock, so that the text outlives no anonymization and misses no merge.
     await lock_organizations(tx, caller.organization_ids, shared=caller.organization_ids)
     conversation = await visible_conversation(tx, caller, conversation_id)
-    _require_current(conversation)
+    require_current(conversation)
     await living_contact(tx, caller, conversation["contact_id"])
     ids = [draft.id for draft in drafts]
     if key:
         await sql.send_key_insert(tx, **vars(key), message_ids=ids)
         if repeated := await _earlier_answer(tx, caller, key, unless=ids):
             return repeated
-    messages = await store_drafts(tx, caller, conversation, drafts, "message.created")
-    await sql.outbox_insert(tx, organization_id=caller.organization_id, ids=ids)
+    messages = await store_drafts(tx, caller, author, conversation, drafts, "message.created")
+    await sql.outbox_insert(tx, organization_id=caller.organization_id, ids=ids, **vars(author))
     return Submitted(messages)
 
 

@@ -12,6 +12,15 @@ FROM ingest.channels WHERE id = ANY (:ids::uuid[]);
 UPDATE ingest.channels c SET paced_until = clock_timestamp() + make_interval(secs => t.seconds)
 FROM unnest(:ids::uuid[], :seconds::float8[]) AS t (id, seconds) WHERE c.id = t.id;
 
+-- name: bubbles_with_leases
+SELECT o.organization_id, o.message_id AS id, o.turn_id, o.lease_id
+FROM unnest(:organization_ids::uuid[], :channel_ids::uuid[]) AS c (organization_id, channel_id)
+JOIN ingest.outbox o USING (organization_id, channel_id)
+WHERE o.lease_id IS NOT NULL AND o.handed_over_at IS NULL;
+
+-- name: leases_that_may_send
+SELECT lease_id FROM assignment.leases(:organization_ids, :turn_ids, :lease_ids) WHERE may_leave;
+
 -- name: outbox_take
 -- Only the first message of each thread, which keeps a conversation's messages in order.
 WITH taken AS (
@@ -29,8 +38,8 @@ WITH taken AS (
     WHERE (o.organization_id, o.message_id) = (c.organization_id, next.message_id)
     RETURNING o.*
 )
-SELECT m.id, m.channel_id, m.kind, m.body, m.details, m.reference, m.media_id, m.quoted_external_id,
-       taken.attempts, taken.contact_id, t.address, c.phone, c.is_blocked, f.mime_type, f.filename, f.size_bytes,
+SELECT m.organization_id, m.id, m.channel_id, m.kind, m.body, m.details, m.reference, m.media_id, m.quoted_external_id,
+       taken.attempts, taken.contact_id, taken.turn_id, taken.lease_id, t.address, c.phone, c.is_blocked, f.mime_type, f.filename, f.size_bytes,
        q.quote_handle, q.direction AS quoted_direction,
        ARRAY(SELECT identity FROM ingest.identities WHERE organization_id = c.organization_id AND contact_id = c.id) AS identities
 FROM taken

@@ -28,22 +28,24 @@ WITH kept AS (
     UPDATE ingest.media SET expires_at = NULL WHERE organization_id = :organization_id AND id = ANY (:media_id::uuid[])
 )
 INSERT INTO ingest.messages (
-    organization_id, conversation_id, contact_id, channel_id, sent_at, sent_via, sent_by_user_id,
+    organization_id, conversation_id, contact_id, channel_id, sent_at, sent_via, sent_by_user_id, authority,
     id, kind, body, media_id, details, quoted_external_id, search_words, direction, status
 )
 SELECT :organization_id, :conversation_id::uuid, :contact_id::uuid, :channel_id::uuid, now(), :sent_via::text, :user_id::uuid,
+       :authority::text,
        id, kind, body, media_id, details::jsonb, quoted_external_id, string_to_array(words, ' '),
        CASE kind WHEN 'note' THEN 'internal' ELSE 'outbound' END, CASE WHEN kind <> 'note' THEN 'sending' END
 FROM unnest(
     :id::uuid[], :kind::text[], :body::text[], :media_id::uuid[], :details::text[], :quoted_external_id::text[], :words::text[]
 ) AS t (id, kind, body, media_id, details, quoted_external_id, words)
-RETURNING organization_id, id, conversation_id, contact_id, channel_id, sent_at, sent_via;
+RETURNING organization_id, id, conversation_id, contact_id, channel_id, sent_at, sent_via, authority;
 
 -- name: outbox_insert!
 WITH queued AS (
-    INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival)
+    INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival, turn_id, lease_id)
     -- Until assignment follows a merge, the conversation names the contact that went, whose line has moved.
-    SELECT m.organization_id, m.id, m.channel_id, coalesce(c.merged_into, c.id), m.arrival FROM ingest.messages m
+    SELECT m.organization_id, m.id, m.channel_id, coalesce(c.merged_into, c.id), m.arrival, :turn_id::uuid, :lease_id::uuid
+    FROM ingest.messages m
     JOIN ingest.contacts c ON (c.organization_id, c.id) = (m.organization_id, m.contact_id)
     WHERE m.organization_id = :organization_id AND m.id = ANY (:ids::uuid[])
 )

@@ -74,6 +74,11 @@ SENTENCES = {
         "Este contato está bloqueado, e esta mensagem não foi enviada.",
         "Este contacto está bloqueado y este mensaje no se envió.",
     ),
+    "turn_revoked": Translated(
+        "This message from the AI was not sent, because a person took over or the AI's turn had ended.",
+        "Esta mensagem da IA não foi enviada, porque uma pessoa assumiu a conversa ou a vez da IA tinha acabado.",
+        "Este mensaje de la IA no se envió, porque una persona tomó la conversación o su turno había terminado.",
+    ),
     "opted_out": Translated(
         "The customer asked WhatsApp to stop marketing from this business, so this message was not delivered.",
         "O cliente pediu ao WhatsApp para não receber marketing desta empresa, e esta mensagem não foi entregue.",

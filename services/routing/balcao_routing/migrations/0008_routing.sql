@@ -85,6 +85,6 @@ INSERT INTO core.event_subjects VALUES ('attendant', 'routing'), ('routing', 'ro
 INSERT INTO core.subscriptions
 SELECT unnest(ARRAY[
     'conversation.routing_requested', 'conversation.claimed', 'conversation.transferred', 'conversation.resolved',
-    'conversation.closed', 'conversation.archived', 'conversation.blocked', 'conversation.unblocked',
+    'conversation.closed', 'conversation.archived', 'conversation.blocked', 'conversation.unblocked', 'conversation.released',
     'attendant.changed', 'member.role_changed', 'settings.changed', 'routing.due'
 ]), 'routing.queue';

@@ -1,0 +1,30 @@
+"""Long polls, which must not outlast their client or hold up a shutdown."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from starlette.requests import Request
+
+from balcao_runtime.errors import Unavailable
+
+T = TypeVar("T")
+
+
+async def while_wanted(call: Coroutine[Any, Any, T], request: Request, stopping: asyncio.Event) -> T:
+    """Cancel the call if the client leaves, or it would lease turns for nobody. The body must have been read."""
+    answer = asyncio.create_task(call)
+    others = [asyncio.create_task(_gone(request)), asyncio.create_task(stopping.wait())]
+    try:
+        await asyncio.wait([answer, *others], return_when=asyncio.FIRST_COMPLETED)
+        if answer.done():
+            return answer.result()
+        raise Unavailable("The wait was cut short. Ask again.")
+    finally:
+        for task in (answer, *others):
+            task.cancel()
+
+
+async def _gone(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass

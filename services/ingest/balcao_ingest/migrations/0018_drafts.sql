@@ -1,0 +1,49 @@
+-- Replies that the AI proposes and a person sends.
+CREATE TABLE ingest.reply_drafts (
+    organization_id uuid NOT NULL,
+    -- Ordered by time, so it also serves paging.
+    id              uuid NOT NULL,
+    conversation_id uuid NOT NULL,
+    contact_id      uuid NOT NULL,
+    body            text NOT NULL,
+    split           boolean NOT NULL,
+    status          text NOT NULL DEFAULT 'pending' CHECK (status IN ('pending', 'approved', 'discarded')),
+    decided_by      uuid,
+    decided_at      timestamptz,
+    -- The bubbles that it was sent as.
+    message_ids     uuid[] NOT NULL DEFAULT '{}',
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (organization_id, id),
+    FOREIGN KEY (organization_id, contact_id) REFERENCES ingest.contacts
+);
+CREATE INDEX reply_drafts_by_conversation ON ingest.reply_drafts (organization_id, conversation_id, id);
+CREATE INDEX reply_drafts_by_contact ON ingest.reply_drafts (contact_id, organization_id);
+
+ALTER TABLE ingest.reply_drafts ENABLE ROW LEVEL SECURITY;
+CREATE POLICY with_its_conversation ON ingest.reply_drafts FOR SELECT
+    USING ((
+        SELECT true FROM assignment.published_conversations c
+        WHERE (c.organization_id, c.id) = (reply_drafts.organization_id, reply_drafts.conversation_id)
+    ));
+CREATE POLICY the_ai_drafts ON ingest.reply_drafts FOR INSERT
+    WITH CHECK (
+        core.among(organization_id, (SELECT directory.scope('agent'))) AND (SELECT directory.caller_is_ai())
+        AND EXISTS (
+            SELECT FROM assignment.published_conversations c
+            WHERE (c.organization_id, c.id) = (reply_drafts.organization_id, reply_drafts.conversation_id)
+        )
+    );
+CREATE POLICY people_decide ON ingest.reply_drafts FOR UPDATE
+    USING (
+        core.among(organization_id, (SELECT directory.scope('agent'))) AND core.caller_kind() = 'user'
+        AND EXISTS (
+            SELECT FROM assignment.published_conversations c
+            WHERE (c.organization_id, c.id) = (reply_drafts.organization_id, reply_drafts.conversation_id)
+        )
+    );
+
+GRANT SELECT, INSERT (organization_id, id, conversation_id, contact_id, body, split),
+      UPDATE (status, decided_by, decided_at, message_ids)
+    ON ingest.reply_drafts TO role_ingest;
+
+INSERT INTO core.event_subjects VALUES ('draft', 'ingest'), ('question', 'ingest');

@@ -1,0 +1,23 @@
+-- name: reply_draft_insert^
+-- No row when the conversation has too many pending.
+INSERT INTO ingest.reply_drafts (organization_id, id, conversation_id, contact_id, body, split)
+SELECT :organization_id, :id::uuid, :conversation_id, :contact_id::uuid, :body::text, :split::boolean
+WHERE (
+    SELECT count(*) FROM ingest.reply_drafts
+    WHERE organization_id = :organization_id AND conversation_id = :conversation_id AND status = 'pending'
+) < :most::integer
+RETURNING *;
+
+-- name: reply_draft_lock^
+SELECT * FROM ingest.reply_drafts WHERE organization_id = :organization_id AND id = :id FOR NO KEY UPDATE;
+
+-- name: reply_draft_page
+SELECT * FROM ingest.reply_drafts
+WHERE organization_id = :organization_id AND conversation_id = :id AND (:status::text IS NULL OR status = :status)
+  AND (:after_id::uuid IS NULL OR id < :after_id)
+ORDER BY id DESC LIMIT :limit;
+
+-- name: reply_draft_decide^
+UPDATE ingest.reply_drafts SET status = :status, decided_by = core.caller_user_id(), decided_at = now(), message_ids = :message_ids
+WHERE organization_id = :organization_id AND id = :id
+RETURNING *;
