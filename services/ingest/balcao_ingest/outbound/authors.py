@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from balcao.assignment.v1 import turns_pb2
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Database, Transaction
-from balcao_runtime.errors import BalcaoError, NotFound
+from balcao_runtime.errors import BalcaoError
 from balcao_runtime.leases import Lease, TurnRevoked, check_lease
 from balcao_runtime.rpc.client import Peers
 
@@ -34,7 +34,7 @@ class Authors:
     async def writing(
         self, caller: Caller, lease_token: str, conversation_id: str | None
     ) -> AsyncIterator[tuple[Transaction, Author]]:
-        """The caller's transaction, once their lease has been checked.
+        """The caller's transaction, which commits only if their lease holds at its start and at its end.
 
         Nothing locks the turn, which is assignment's. A bubble that slips in beside a takeover stops in the outbox.
         """
@@ -43,17 +43,19 @@ class Authors:
                 turn = await check_lease(tx, caller, lease_token, conversation_id)
                 if turn:
                     yield tx, Author("ai", None, turn["kind"], turn["turn_id"], turn["lease_id"])
+                    await check_lease(tx, caller, lease_token)
                 elif caller.user_id:
                     yield tx, Author("user", caller.user_id)
                 else:
                     yield tx, Author("integration", authority="transactional_delivery")
-        except (TurnRevoked, NotFound) as error:
-            # A takeover may be what hid it, and a follow-up's refusal is its check, which only assignment can record.
+        except Exception as error:
+            # A takeover can hide the conversation between any two statements, each of which then fails in its own way.
+            # And a follow-up's refusal is its check, which only assignment can record.
             if caller.is_ai and (lease := Lease.parse(lease_token)):
                 await self._ask_assignment(caller, lease, error)
             raise
 
-    async def _ask_assignment(self, caller: Caller, lease: Lease, error: BalcaoError) -> None:
+    async def _ask_assignment(self, caller: Caller, lease: Lease, error: Exception) -> None:
         request = turns_pb2.CheckTurnRequest(id=lease.turn_id, lease_token=lease.token)
         try:
             await self._peers.call(request, turns_pb2.CheckTurnResponse, token=caller.token)

@@ -23,7 +23,7 @@ from balcao_ingest.thread import describe_messages, visible_conversation
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.db.queries import columns
-from balcao_runtime.errors import Conflict
+from balcao_runtime.errors import Conflict, no_such
 from balcao_runtime.events.log import append
 from balcao_runtime.rpc.client import Peers
 
@@ -133,7 +133,9 @@ async def enqueue(
         if repeated := await _earlier_answer(tx, caller, key, unless=ids):
             return repeated
     messages = await store_drafts(tx, caller, author, conversation, drafts, "message.created")
-    await sql.outbox_insert(tx, organization_id=caller.organization_id, ids=ids, **vars(author))
+    if not await sql.outbox_insert(tx, organization_id=caller.organization_id, ids=ids, **vars(author)):
+        # A change of hands has just hidden them, and outside the outbox they would stay `sending` for ever.
+        raise no_such("conversation")
     return Submitted(messages)
 
 

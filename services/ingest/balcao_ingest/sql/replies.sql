@@ -40,7 +40,8 @@ FROM unnest(
 ) AS t (id, kind, body, media_id, details, quoted_external_id, words)
 RETURNING organization_id, id, conversation_id, contact_id, channel_id, sent_at, sent_via, authority;
 
--- name: outbox_insert!
+-- name: outbox_insert$
+-- Returns how many it queued.
 WITH queued AS (
     INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival, turn_id, lease_id)
     -- Until assignment follows a merge, the conversation names the contact that went, whose line has moved.
@@ -48,5 +49,6 @@ WITH queued AS (
     FROM ingest.messages m
     JOIN ingest.contacts c ON (c.organization_id, c.id) = (m.organization_id, m.contact_id)
     WHERE m.organization_id = :organization_id AND m.id = ANY (:ids::uuid[])
+    RETURNING 1
 )
-SELECT pg_notify('balcao_ingest', 'outbox');
+SELECT count(*), pg_notify('balcao_ingest', 'outbox') FROM queued;
