@@ -53,4 +53,9 @@ WHERE named.organization_id = :organization_id AND named.id = ANY (:ids::uuid[])
 UPDATE assignment.notices n SET resolved_at = now()
 FROM unnest(:organization_id::uuid[], :kind::text[], :subject_id::uuid[]) AS t (organization_id, kind, subject_id)
 WHERE (n.organization_id, n.kind, n.subject_id) = (t.organization_id, t.kind, t.subject_id)
-  AND n.resolved_at IS NULL AND n.recipient_user_id IS NULL;
+  AND n.resolved_at IS NULL AND n.recipient_user_id IS NULL
+  -- One notice stands for all of a conversation's drafts.
+  AND NOT (n.kind = 'ai_draft' AND EXISTS (
+      SELECT FROM ingest.published_drafts d
+      WHERE (d.organization_id, d.conversation_id, d.status) = (n.organization_id, n.subject_id, 'pending')
+  ));

@@ -46,4 +46,19 @@ GRANT SELECT, INSERT (organization_id, id, conversation_id, contact_id, body, sp
       UPDATE (status, decided_by, decided_at, message_ids)
     ON ingest.reply_drafts TO role_ingest;
 
+CREATE VIEW ingest.published_drafts WITH (security_invoker) AS
+SELECT organization_id, conversation_id, status FROM ingest.reply_drafts;
+GRANT SELECT (organization_id, conversation_id, status) ON ingest.reply_drafts TO role_assignment;
+GRANT SELECT ON ingest.published_drafts TO role_assignment;
+
+-- A bubble cannot claim more authority than its lease has, nor borrow the lease of another conversation.
+CREATE POLICY by_its_own_lease ON ingest.outbox AS RESTRICTIVE FOR INSERT
+    WITH CHECK (
+        lease_id IS NULL OR EXISTS (
+            SELECT FROM assignment.leases(ARRAY[outbox.organization_id], ARRAY[outbox.turn_id], ARRAY[outbox.lease_id]) l
+            JOIN ingest.messages m ON (m.conversation_id, m.authority) = (l.conversation_id, l.kind)
+            WHERE (m.organization_id, m.id) = (outbox.organization_id, outbox.message_id)
+        )
+    );
+
 INSERT INTO core.event_subjects VALUES ('draft', 'ingest'), ('question', 'ingest');

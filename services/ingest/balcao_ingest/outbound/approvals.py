@@ -36,6 +36,8 @@ class ApprovalHandlers:
             await lock_organizations(tx, caller.organization_ids, shared=caller.organization_ids)
             conversation = await visible_conversation(tx, caller, request.conversation_id)
             require_current(conversation)
+            # Or drafts made side by side would each count the same pending ones.
+            await sql.reply_drafts_lock(tx, conversation_id=request.conversation_id)
             row = await sql.reply_draft_insert(
                 tx,
                 organization_id=caller.organization_id,

@@ -1,3 +1,6 @@
+-- name: reply_drafts_lock!
+SELECT pg_advisory_xact_lock(core.lock_key('drafts', :conversation_id::uuid));
+
 -- name: reply_draft_insert^
 -- No row when the conversation has too many pending.
 INSERT INTO ingest.reply_drafts (organization_id, id, conversation_id, contact_id, body, split)
