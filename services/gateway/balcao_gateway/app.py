@@ -14,6 +14,7 @@ from balcao_gateway.bindings import bindings
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.credentials import Credentials
 from balcao_gateway.exchange import Endpoint, json_response, no_route, served
+from balcao_gateway.mcp.endpoint import McpEndpoint
 from balcao_gateway.webhooks import Webhooks
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.rpc.client import Peers
@@ -42,6 +43,7 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
             _route("GET", "/webhooks/{channel_id}", webhooks.handshake),
             Route("/healthz", healthz),
             Route("/readyz", readyz),
+            _route("POST", "/mcp", McpEndpoint(peers, settings, credentials, stopping).serve),
             *(_route(binding.verb, binding.path, functools.partial(api.call, binding)) for binding in bindings()),
         ],
         exception_handlers={HTTPException: no_route},

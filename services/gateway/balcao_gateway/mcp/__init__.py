@@ -1,0 +1,1 @@
+"""The MCP server. Only `server` imports the SDK, and `endpoint` loads it at the first request."""

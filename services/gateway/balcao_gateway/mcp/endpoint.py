@@ -1,0 +1,43 @@
+"""`POST /mcp`: the credential and the body's limits, as on any other route, and then the SDK."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from balcao_gateway.config import GatewaySettings
+from balcao_gateway.credentials import Credentials
+from balcao_gateway.exchange import read_body
+from balcao_runtime.rpc.client import Peers
+
+if TYPE_CHECKING:
+    from balcao_gateway.mcp.server import ToolServer
+
+
+class McpEndpoint:
+    def __init__(
+        self, peers: Peers, settings: GatewaySettings, credentials: Credentials, stopping: asyncio.Event
+    ) -> None:
+        self._peers = peers
+        self._settings = settings
+        self._credentials = credentials
+        self._stopping = stopping
+        self._server: ToolServer | None = None
+        self._loading = asyncio.Lock()
+
+    async def serve(self, request: Request) -> Response:
+        token = await self._credentials.caller_token(request)
+        body = await read_body(
+            request, limit=self._settings.max_request_bytes, seconds=self._settings.body_timeout_seconds
+        )
+        async with self._loading:
+            if self._server is None:
+                self._server = await asyncio.to_thread(self._load)
+        return await self._server.answer(request, body, token)
+
+    def _load(self) -> "ToolServer":
+        """Importing the SDK would more than double the gateway's start. In a thread, webhooks go on meanwhile."""
+        from balcao_gateway.mcp.server import ToolServer
+
+        return ToolServer(self._peers, self._stopping)

@@ -1,0 +1,136 @@
+"""The tools behind the SDK's streamable HTTP transport. No request depends on an earlier one."""
+
+import asyncio
+import contextlib
+import logging
+import sys
+from importlib.metadata import version
+from typing import Any, cast
+
+import mcp_types as types
+import orjson
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.exceptions import MCPError
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Scope
+
+from balcao_gateway.mcp.catalogue import TOOLS
+from balcao_gateway.mcp.guidance import INSTRUCTIONS, next_step
+from balcao_gateway.mcp.tools import Tool
+from balcao_gateway.waiting import while_wanted
+from balcao_runtime import jsontext
+from balcao_runtime.callers import request_id
+from balcao_runtime.errors import BalcaoError, Invalid
+from balcao_runtime.rpc.client import Peers, wait_seconds_of
+
+log = logging.getLogger(__name__)
+
+# The key of the ASGI scope under which the HTTP request and its caller token reach a tool.
+_CALLER = "balcao.caller"
+
+_Context = ServerRequestContext[Any, Any]
+
+
+class ToolServer:
+    def __init__(self, peers: Peers, stopping: asyncio.Event) -> None:
+        self._peers = peers
+        self._stopping = stopping
+        self._tools = {tool.name: tool for tool in TOOLS}
+        self._listing = [_listed(tool) for tool in TOOLS]
+        self._sdk: Server[Any] = Server(
+            "balcao",
+            title="Balcão",
+            version=version("balcao"),
+            instructions=INSTRUCTIONS,
+            # No argument travels in a header. Without this the SDK lists every tool at each call to find that out.
+            get_tool_input_schema=lambda name: None,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+        # Its tracing names spans with the client's own text. The route and each RPC have spans already.
+        self._sdk.middleware.clear()
+
+    async def answer(self, request: Request, body: bytes, token: str) -> Response:
+        # The SDK refuses the lone surrogates that the other routes clean. Broken JSON is left for it to refuse.
+        with contextlib.suppress(jsontext.BrokenJson):
+            body = orjson.dumps(jsontext.parse(body))
+        # One for each request, so that its tasks have this request's id and span, and end with it.
+        transport = StreamableHTTPSessionManager(
+            self._sdk,
+            stateless=True,
+            json_response=True,
+            # The gateway's own limit has been applied, and may be above the SDK's.
+            max_request_body_size=sys.maxsize,
+        )
+        async with transport.run():
+            return await _response_of(transport.handle_request, {**request.scope, _CALLER: (request, token)}, body)
+
+    async def _list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=self._listing)
+
+    async def _call_tool(self, context: _Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in self._tools:
+            raise MCPError(code=types.INVALID_PARAMS, message="There is no such tool. tools/list names them.")
+        request, token = cast(Request, context.request).scope[_CALLER]
+        try:
+            return _result(await self._run(self._tools[params.name], params.arguments or {}, request, token))
+        except BalcaoError as error:
+            return _refusal(error)
+        except Exception:
+            log.exception("unexpected_error", extra={"tool": params.name})
+            return _refusal(BalcaoError("Something went wrong on our side."))
+
+    async def _run(self, tool: Tool, arguments: dict[str, Any], request: Request, token: str) -> dict[str, Any]:
+        rpc = tool.rpc_for(arguments)
+        try:
+            message = rpc.message(arguments)
+            call = self._peers.call(message, rpc.binding.response, token=token)
+            answer = await (while_wanted(call, request, self._stopping) if wait_seconds_of(message) else call)
+        except Invalid as error:
+            raise rpc.named_as_argument(error) from None
+        return rpc.content(answer)
+
+
+def _listed(tool: Tool) -> types.Tool:
+    annotations = types.ToolAnnotations(
+        read_only_hint=tool.is_read_only, destructive_hint=tool.destructive, open_world_hint=tool.reaches_customer
+    )
+    return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=annotations)
+
+
+def _result(content: dict[str, Any], *, is_error: bool = False) -> types.CallToolResult:
+    text = orjson.dumps(content, option=orjson.OPT_UTC_Z).decode()
+    # Read back, so that times are the same text in both forms.
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text)], structured_content=orjson.loads(text), is_error=is_error
+    )
+
+
+def _refusal(error: BalcaoError) -> types.CallToolResult:
+    content = {
+        "code": error.code,
+        "message": error.message,
+        "next_step": next_step(error),
+        "details": error.details,
+        "request_id": request_id.get(),
+    }
+    return _result({"error": content}, is_error=True)
+
+
+async def _response_of(app: ASGIApp, scope: Scope, body: bytes) -> Response:
+    """Run an ASGI application on a body that has been read, and collect its answer."""
+    incoming: asyncio.Queue[Message] = asyncio.Queue()
+    incoming.put_nowait({"type": "http.request", "body": body})
+    sent: list[Message] = []
+
+    async def send(message: Message) -> None:
+        sent.append(message)
+
+    await app(scope, incoming.get, send)
+    start, *parts = sent
+    response = Response(b"".join(part.get("body", b"") for part in parts), start["status"])
+    response.raw_headers = [*start["headers"], (b"cache-control", b"no-store")]
+    return response
