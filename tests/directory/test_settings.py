@@ -4,10 +4,23 @@ from tests.support.steps import holding
 
 TIMERS = ("reassign_after_seconds", "release_when_offline_seconds", "auto_resolve_seconds")
 YEAR = 365 * 86400
+# Each with its default, its least and its most.
+AI_NUMBERS = {
+    "lease_seconds": (60, 1, 3600),
+    "max_lease_seconds": (900, 1, 86400),
+    "max_attempts": (3, 1, 100),
+    "retry_seconds": (1, 0, 3600),
+    "pickup_seconds": (120, 1, 86400),
+    "burst_seconds": (0, 0, 300),
+    "phone_silence_seconds": (3600, 0, YEAR),
+}
 
 
-async def test_the_defaults_are_manual_routing_and_sight_of_own_and_unassigned(desk):
-    assert await desk.admin.get("/settings") == {
+async def test_the_defaults_are_manual_routing_no_ai_and_sight_of_own_and_unassigned(desk):
+    settings = await desk.admin.get("/settings")
+    assert {"atendente", "abogado", "lawyer"} <= set(settings["ai"].pop("handoff_keywords"))
+    assert settings == {
+        "ai": {"enabled": False} | {name: default for name, (default, _, _) in AI_NUMBERS.items()},
         "visibility_mode": "own_and_unassigned",
         "claim_conflict_seconds": 60,
         "canonical_conversation_tags": [],
@@ -120,3 +133,52 @@ async def test_a_bad_vocabulary_is_refused_and_not_cut(desk):
         answer = await desk.admin.request("PATCH", "/settings", {"canonical_conversation_tags": tags})
         assert answer.field == "canonical_conversation_tags"
     assert await desk.admin.get("/tags") == {"tags": most}
+
+
+async def test_only_an_admin_reads_and_changes_the_ai_settings(desk, other_desk):
+    manager, before = await desk.token("manager"), await desk.admin.get("/settings")
+
+    refused = await manager.request("PATCH", "/settings", {"visibility_mode": "all", "ai": {"enabled": True}})
+    assert (refused.error, refused.json["error"]["details"]) == ((403, "forbidden"), {"min_role": "admin"})
+    assert await desk.admin.get("/settings") == before
+    assert await manager.get("/settings") == before | {"ai": None}
+
+    await desk.admin.patch("/settings", ai={"enabled": True})
+    assert [(await client.get("/me"))["ai_enabled"] for client in (manager, other_desk.admin)] == [True, False]
+    assert [list(event.paths) for event in await desk.events("settings.changed")] == [["ai.enabled"]]
+
+
+async def test_a_manager_can_send_back_the_settings_that_they_read(desk):
+    manager = await desk.token("manager")
+    kept = (await desk.admin.patch("/settings", ai={"enabled": True}))["ai"]
+    edited = await manager.get("/settings") | {"visibility_mode": "own"}
+
+    assert edited["ai"] is None
+    assert await manager.patch("/settings", **edited) == edited
+    assert (await desk.admin.patch("/settings", ai=None))["ai"] == kept
+
+
+async def test_each_ai_number_is_set_on_its_own_up_to_its_limits_and_no_further(desk):
+    expected = (await desk.admin.get("/settings"))["ai"]
+
+    for name, (_, least, most) in AI_NUMBERS.items():
+        for value in (least - 1, most + 1, None):
+            assert (await desk.admin.request("PATCH", "/settings", {"ai": {name: value}})).field.endswith(f"ai.{name}")
+        for value in (least, most):
+            expected[name] = value
+            assert (await desk.admin.patch("/settings", ai={name: value}))["ai"] == expected
+
+
+async def test_handoff_keywords_are_replaced_whole_and_a_bad_list_changes_nothing(desk):
+    async def set_to(keywords):
+        return (await desk.admin.patch("/settings", ai={"handoff_keywords": keywords}))["ai"]["handoff_keywords"]
+
+    most = [f"palavra {n}" for n in range(200)]
+    assert await set_to([" gerente ", "Reclame Aqui", "gerente"]) == ["gerente", "Reclame Aqui"]
+    assert await set_to([]) == []
+    assert await set_to(most) == most
+
+    for keywords in ([*most, "one more"], ["x" * 101], [" "], ["?!"]):
+        answer = await desk.admin.request("PATCH", "/settings", {"ai": {"handoff_keywords": keywords}})
+        assert "ai.handoff_keywords" in answer.field
+    assert (await desk.admin.get("/settings"))["ai"]["handoff_keywords"] == most

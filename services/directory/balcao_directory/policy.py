@@ -28,7 +28,9 @@ class SettingsHandlers:
             return pb.GetSettingsResponse(settings=await _settings_of(tx, row))
 
     async def UpdateSettings(self, request: pb.UpdateSettingsRequest, caller: Caller) -> pb.UpdateSettingsResponse:
-        changes = changes_in(request.settings, request.update_mask.paths, empty={_TAGS: [], _KEYWORDS: []})
+        # A manager reads `ai` as null, and may send back what they read.
+        paths = [path for path in request.update_mask.paths if path != "ai" or request.settings.HasField("ai")]
+        changes = changes_in(request.settings, paths, empty={_TAGS: [], _KEYWORDS: []})
         if _TAGS in changes:
             changes[_TAGS] = list(dict.fromkeys(normal_tag(tag, f"settings.{_TAGS}") for tag in changes[_TAGS]))
         if _KEYWORDS in changes:
