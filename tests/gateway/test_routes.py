@@ -8,7 +8,7 @@ import pytest
 from balcao_runtime.contracts import public_name
 from balcao_runtime.ids import new_id
 from tests.gateway.wire import refusal
-from tests.support.routes import ROUTES, is_raw, send, usual_request
+from tests.support.routes import ROUTES, is_raw, send, usual_caller, usual_request
 
 ODD = [
     *(None, True, 0, -1, 1.5, 2**31 - 1, 2**31, -(2**63), 10**30, 1e308, [], [None], [[]], {}, {"": {}}),
@@ -35,8 +35,9 @@ def replaced(request, path, value):
 
 @pytest.mark.parametrize(("verb", "template", "body", "method"), ROUTES)
 async def test_a_declared_route_is_served_and_no_odd_value_gives_a_500(desk, verb, template, body, method):
-    usual = await usual_request(desk, template, method, desk.admin)
-    first = await send(desk, verb, template, body, method, usual, desk.admin)
+    caller = await usual_caller(desk, method)
+    usual = await usual_request(desk, template, method, caller)
+    first = await send(desk, verb, template, body, method, usual, caller)
     assert first.status == 200 or first.error == (401, "invalid_credentials"), first
 
     rng, paths = random.Random(method.name), list(paths_in(method.input_type))
@@ -49,7 +50,7 @@ async def test_a_declared_route_is_served_and_no_odd_value_gives_a_500(desk, ver
         one, other = rng.sample(paths, 2)
         requests.append(replaced(replaced(usual, one, rng.choice(ODD)), other, rng.choice(ODD)))
     for request in requests:
-        answer = await send(desk, verb, template, body, method, request, desk.admin)
+        answer = await send(desk, verb, template, body, method, request, caller)
         assert answer.status == 200 or refusal(answer)[0] < 500, request
     await desk.idle()
 

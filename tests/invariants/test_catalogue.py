@@ -20,6 +20,8 @@ LOOKUPS = {
 # Functions that run outside row-level security. Each must check its caller itself, or be a lookup.
 DEFINERS = {
     # The inputs of the policies.
+    "assignment.leased_conversations",
+    "directory.caller_is_ai",
     "directory.scope",
     "directory.sight",
     # Credentials and channels, resolved before there is a caller.
@@ -29,6 +31,7 @@ DEFINERS = {
     "directory.forget_login_attempts",
     "ingest.find_channels",
     # Finding pending work.
+    "assignment.organizations_with_turns_due",
     "core.take_organizations",
     "directory.organization_ids",
     "ingest.channels_with_media_due",
@@ -38,10 +41,13 @@ DEFINERS = {
     "routing.organizations_with_alarm_due",
     # Names, settings and numbers, drawn from rows that the caller may not read.
     "assignment.attendant_loads",
+    "assignment.contacts_in_conversation",
     "assignment.imported_leads",
+    "assignment.leases",
     "assignment.queue_departures",
     "assignment.queue_positions",
     "directory.actor_names",
+    "directory.ai_policies",
     "directory.attendant_logins",
     "directory.colleagues",
     "directory.policies",
@@ -57,9 +63,14 @@ DEFINERS = {
     "assignment.change_hands",
     "assignment.follow_move",
     "assignment.hand_off",
+    "assignment.lease_turns",
     "assignment.open_conversation",
     "assignment.record_lead_change",
     "assignment.record_new_leads",
+    "assignment.return_to_ai",
+    "assignment.silence_ai",
+    "assignment.start_with_ai",
+    "assignment.take_from_ai",
     "core.deliver_events",
     "core.prune_events",
     "directory.guard_member",

@@ -14,7 +14,7 @@ from balcao_runtime.ids import is_id
 from balcao_runtime.rpc.client import Peers
 from balcao_simulator import Simulator
 from tests.support.desk import Desk
-from tests.support.routes import ROUTES, send, usual_request
+from tests.support.routes import ROUTES, send, usual_caller, usual_request
 
 # The matrix of docs/access.md, written apart from the protos' declarations. The first match counts,
 # and an RPC that matches no line fails.
@@ -25,9 +25,10 @@ MATRIX = [
     (r"RouteConversations|RecordHandoff|ApplyTimeouts", "routing"),
     (r"GET /(me|colleagues|tags|channel-summaries)|POST /me/password|DELETE /sessions/current", "viewer"),
     (r"GET /(conversations|messages|contacts|leads|pipelines|attendants|notices|queue)\b.*", "viewer"),
+    (r"StreamTurns", "agent"),
     (r"POST /contacts/{id}/anonymize", "admin"),
     (r"POST /(contacts/{id}/merge|conversations/bulk)", "manager"),
-    (r"\w+ /(conversations|messages|media|contacts|leads|attendants|notices)\b.*", "agent"),
+    (r"\w+ /(conversations|messages|media|contacts|leads|attendants|notices|turns|drafts)\b.*", "agent"),
     (r"GET /(metrics/.*|channels/{id}/templates)", "agent"),
     (r"\w+ /(pipelines|stages|settings)\b.*|GET /(team|audit)", "manager"),
     (r"\w+ /(team|tokens|channels|webhooks|billing|organization)\b.*", "admin"),
@@ -36,18 +37,25 @@ MATRIX = [
 PEOPLE_ONLY = (
     r"POST /(me/password|team|team/{user_id}/password|tokens|attendants/heartbeat|conversations/{id}/claim)"
     r"|DELETE /sessions/current"
+    # And whatever gives the AI an authority that it did not have.
+    r"|POST /(conversations/{\w+}/(reactivate-bot|operator-turns)|drafts/{id}/(approve|discard))"
 )
+AI_ONLY = r"POST /(turns/lease|turns/{id}/(check|extend|complete|fail)|conversations/{\w+}/drafts)|StreamTurns"
+# What shows an e-mail address, changes the AI's own rules, or would act with no lease.
+NO_AI = r"\w+ /(team|billing)\b.*|PATCH /settings|POST /(messages/{id}/resend|leads/import)"
 TABLES_WITH_IDS = (
     "directory.members",
     "directory.api_tokens",
     "ingest.channels",
     "ingest.contacts",
     "ingest.messages",
+    "ingest.reply_drafts",
     "ingest.webhooks",
     "assignment.conversations",
     "assignment.leads",
     "assignment.stages",
     "assignment.notices",
+    "assignment.turns",
     "routing.availability",
 )
 
@@ -76,6 +84,8 @@ def expected(method, caller):
         return 403
     if caller.kind == "token" and re.fullmatch(PEOPLE_ONLY, name_of(method)):
         return 403
+    if re.fullmatch(NO_AI if caller.token_kind == "ai" else AI_ONLY, name_of(method)):
+        return 403
     return "passes" if ("read" if name_of(method).startswith("GET") else "write") in caller.scopes else 403
 
 
@@ -84,7 +94,9 @@ async def callers(shared_mesh):
     async with aiohttp.ClientSession() as http, Simulator() as simulator:
         desk = await Desk.create(shared_mesh, http, simulator)
         clients = [await desk.member(role) for role in ROLES] + [await desk.token(role) for role in ROLES]
+        clients += [await desk.token(role, "ai") for role in ROLES]
         clients += [await desk.token("admin", scopes=[scope]) for scope in ("read", "write")]
+        clients += [await desk.token("admin", "ai", ["read"])]
     return [None, *(client.caller for client in clients), *(Caller.system(service=s) for s in (*SERVICES, "gateway"))]
 
 
@@ -129,7 +141,7 @@ async def test_a_route_works_at_its_least_role_and_never_for_another_organizatio
     desk, other_desk, verb, template, body, method
 ):
     who = least(method)
-    member = await desk.member(who) if who in ROLES and who != "admin" else desk.admin
+    member = await usual_caller(desk, method, who if who in ROLES else "admin")
     request = await usual_request(desk, template, method, member)
     await desk.idle()
     events = len(await desk.rows("core.event_log"))
@@ -137,12 +149,15 @@ async def test_a_route_works_at_its_least_role_and_never_for_another_organizatio
     if who != "anyone":
         assert (await send(desk, verb, template, body, method, request, desk.anonymous)).status == 401
         for role in ROLES[: ROLES.index(who)][-1:]:
-            lower = await desk.member(role)
+            lower = await (desk.token(role, "ai") if member.caller.is_ai else desk.member(role))
             events += 1
             assert (await send(desk, verb, template, body, method, request, lower)).status == 403
 
-        foreign = await send(desk, verb, template, body, method, request, other_desk.admin)
-        assert foreign.status in ((404,) if "{" in template else (200, 404, 422)), foreign
+        foreign = await send(desk, verb, template, body, method, request, await usual_caller(other_desk, method))
+        if "lease_token" in request:
+            assert foreign.error == (409, "turn_revoked")
+        else:
+            assert foreign.status in ((404,) if "{" in template else (200, 404, 422)), foreign
         ours = {found for table in TABLES_WITH_IDS for row in await desk.rows(table) for found in ids_in(dict(row))}
         assert not (ids_in(foreign.json) - ids_in(request)) & ours
         assert len(await desk.rows("core.event_log")) == events

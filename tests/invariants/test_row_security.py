@@ -11,9 +11,10 @@ import pytest
 
 from balcao_runtime.callers import ANONYMOUS, Caller
 from balcao_runtime.contracts import SERVICES
-from balcao_runtime.db.pool import Database
+from balcao_runtime.db.pool import Database, act_as
 from balcao_runtime.ids import new_id
 from balcao_simulator import ReceiptPlan, Simulator
+from tests.support.ai import Agent
 from tests.support.desk import Desk, Member
 from tests.support.postgres import connect
 
@@ -21,22 +22,27 @@ from tests.support.postgres import connect
 IN_SIGHT = {"all": {"ana", "bruno", "queue"}, "own_and_unassigned": {"ana", "queue"}, "own": {"ana"}}
 # Where they must find it. Everywhere else they must find no more.
 CONVERSATION_DATA = {
+    "assignment.ai_access",
     "assignment.assignment_events",
     "assignment.conversations",
     "assignment.published_conversations",
+    "assignment.turns",
     "ingest.messages",
     "ingest.published_message_times",
     "ingest.published_messages",
     "ingest.receipts",
+    "ingest.reply_drafts",
     "ingest.threads",
 }
 # The lowest role that reads any row. Where it is `system`, only workers do.
 READ_FROM = {
     "assignment.audit_log": "manager",
-    "assignment.notices": "manager",
+    # The owner is told of a draft.
+    "assignment.notices": "agent",
     "core.deliveries": "system",
     "core.event_log": "system",
     "directory.admin_settings": "admin",
+    "directory.ai_settings": "admin",
     "directory.api_tokens": "admin",
     "directory.billing": "admin",
     "directory.settings": "manager",
@@ -75,6 +81,7 @@ class Shop:
     bruno: Member
     manager: Member
     viewer: Member
+    ai: Agent
     # By holder: a conversation's id, and every id and text that would give it away.
     conversations: dict[str, str]
     traces: dict[str, list[str]]
@@ -83,11 +90,13 @@ class Shop:
     async def open(cls, desk):
         ana, bruno, manager, viewer = [await desk.member(role) for role in ("agent", "agent", "manager", "viewer")]
         desk.number.receipts = ReceiptPlan(acks=(2,))
-        conversations, traces = {}, {}
+        ai, conversations, traces = await Agent.hire(desk), {}, {}
         for holder, member in {"ana": ana, "bruno": bruno, "queue": manager}.items():
             question, answer = f"question {new_id()}", f"answer {new_id()}"
             phone = desk.new_phone()
             key = conversations[holder] = await desk.customer_writes(question, phone=phone)
+            await (await ai.next_turn()).do("drafts", body=answer)
+            await ai.post(f"/conversations/{key}/release")
             await desk.number.customer_sends_media(phone, "image", b"photo", "image/png")
             await desk.number.customer_reacts(phone, "NOT-HERE-YET", "👍")
             sent = await member.post(f"/conversations/{key}/messages", body=answer, idempotency_key=holder)
@@ -99,7 +108,7 @@ class Shop:
         await bruno.go_online()
         await desk.token("agent")
         await desk.idle()
-        return cls(desk, ana, bruno, manager, viewer, conversations, traces)
+        return cls(desk, ana, bruno, manager, viewer, ai, conversations, traces)
 
     @property
     def id(self):
@@ -196,7 +205,9 @@ async def is_refused(tx, statement, *arguments):
 
 
 async def test_every_table_holds_something_to_hide(mesh, rival):
-    async with connect(mesh.database.owner_url) as owner:
+    async with connect(mesh.database.owner_url) as owner, owner.transaction():
+        # A view may call a function that answers only a caller.
+        await act_as(owner, rival.worker)
         empty = [
             name
             for name, _ in await owner.fetch(READABLE)
@@ -217,6 +228,15 @@ async def test_an_agent_sees_what_the_visibility_mode_allows_and_no_trace_of_the
     assert organizations_in(seen) == {shop.id}
     for private in ("directory.members", "directory.passwords", "directory.sessions"):
         assert {row["user_id"] for row in seen[private]} == {shop.ana.id}
+
+
+@pytest.mark.parametrize("mode", IN_SIGHT)
+async def test_an_ai_token_keeps_no_sight_of_what_people_took_from_it(mesh, shop, mode):
+    await shop.manager.patch("/settings", visibility_mode=mode)
+    seen = await seen_by(mesh, shop.ai.caller)
+
+    assert shop.holders_in(seen) == (IN_SIGHT[mode] if mode == "all" else IN_SIGHT[mode] - {"ana"})
+    assert organizations_in(seen) == {shop.id}
 
 
 @pytest.mark.parametrize("role", ["viewer", "manager", "admin", "system"])
@@ -271,6 +291,7 @@ async def test_published_definer_functions_answer_members_only(mesh, shop, rival
     calls = [
         ("ingest", "directory.colleagues()"),
         ("ingest", "directory.policies()"),
+        ("assignment", "directory.ai_policies()"),
         ("routing", f"assignment.attendant_loads('{{{rival.id}}}')"),
         ("routing", f"assignment.queue_departures('{rival.id}', '-infinity', 1)"),
         ("assignment", f"assignment.tagged_conversations('{rival.id}', 'vip', NULL)"),
@@ -394,6 +415,41 @@ async def test_hand_off_checks_organization_role_and_sight_itself(mesh, shop, ri
         async with mesh.database.transaction("assignment", caller) as tx:
             answer = await tx.fetchrow(hand_off, place.id, place.conversations[holder])
             assert tuple(answer) == (outcome, None), (caller, holder)
+
+
+async def test_return_to_ai_checks_for_a_person_and_their_organization_role_and_sight_itself(mesh, shop, rival):
+    await shop.manager.patch("/settings", visibility_mode="own")
+    give_back = "SELECT outcome, owner_user_id FROM assignment.return_to_ai($1, $2, gen_random_uuid())"
+    for caller, place, holder, outcome in [
+        (None, shop, "queue", "forbidden"),
+        (shop.viewer.caller, shop, "queue", "forbidden"),
+        (shop.ai.caller, shop, "queue", "forbidden"),
+        (shop.desk.admin.caller, rival, "queue", "forbidden"),
+        (shop.ana.caller, shop, "bruno", "not_found"),
+    ]:
+        async with mesh.database.transaction("assignment", caller) as tx:
+            answer = await tx.fetchrow(give_back, place.id, place.conversations[holder])
+            assert tuple(answer) == (outcome, None), (caller, holder)
+
+
+async def test_only_a_worker_silences_the_ai_and_never_for_less_time(mesh, shop):
+    key = shop.conversations["queue"]
+    await shop.manager.patch("/settings", visibility_mode="all")
+    for caller, year in ((shop.worker, 2200), (shop.ai.caller, None), (shop.desk.admin.caller, None)):
+        async with mesh.database.transaction("assignment", caller) as tx:
+            await tx.execute("SAVEPOINT untouched")
+            for until in ("2200-06-01", "2100-06-01"):
+                await tx.execute(f"SELECT assignment.silence_ai($1, $2, '{until}')", shop.id, key)
+            silenced = "SELECT extract(year FROM bot_silenced_until) FROM assignment.conversations WHERE id = $1"
+            assert await tx.fetchval(silenced, key) == year, caller
+            await tx.execute("ROLLBACK TO untouched")
+
+
+async def test_lease_turns_serves_only_an_ai_token_of_the_organization(mesh, shop, rival):
+    for caller in (shop.ai.caller, rival.ai.caller, shop.desk.admin.caller, shop.worker, None):
+        async with mesh.database.transaction("assignment", caller) as tx:
+            refused = await is_refused(tx, "SELECT FROM assignment.lease_turns($1, 0)", shop.id)
+            assert refused == (caller != shop.ai.caller), caller
 
 
 @pytest.mark.parametrize("service", SERVICES)

@@ -6,6 +6,7 @@ import pytest
 
 from balcao_runtime.callers import ROLES, Caller
 from balcao_simulator import Simulator
+from tests.support.ai import Agent
 from tests.support.desk import Desk
 
 SOMEONE_ELSE = "user_id IS DISTINCT FROM core.caller_user_id()"
@@ -23,6 +24,14 @@ MATRIX = [
     ),
     (None, "DELETE FROM assignment.assignment_events RETURNING 1"),
     (None, "UPDATE assignment.conversations SET bot_silenced_until = NULL RETURNING 1"),
+    ("viewer", "SELECT FROM assignment.turns"),
+    ("agent", "UPDATE assignment.turns SET state = 'cancelled' WHERE kind = 'followup_turn' RETURNING 1"),
+    (None, "UPDATE assignment.turns SET state = 'cancelled' WHERE kind = 'inbound_turn' RETURNING 1"),
+    (None, "UPDATE assignment.turns SET lease_expires_at = 'infinity' RETURNING 1"),
+    (None, "UPDATE assignment.turns SET revoked_at = NULL RETURNING 1"),
+    (None, "DELETE FROM assignment.turns RETURNING 1"),
+    ("viewer", "SELECT FROM ingest.reply_drafts"),
+    (None, "UPDATE ingest.reply_drafts SET body = '' RETURNING 1"),
     ("viewer", "SELECT FROM ingest.messages"),
     (None, "UPDATE ingest.messages SET body = '' RETURNING 1"),
     ("viewer", "SELECT FROM ingest.contacts"),
@@ -46,6 +55,8 @@ MATRIX = [
     ("manager", "SELECT FROM directory.settings"),
     ("manager", "UPDATE directory.settings SET routing_mode = 'load' RETURNING 1"),
     ("admin", "UPDATE directory.admin_settings SET timezone = 'UTC' RETURNING 1"),
+    ("admin", "SELECT FROM directory.ai_settings"),
+    ("admin", "UPDATE directory.ai_settings SET enabled = false RETURNING 1"),
     ("admin", "SELECT FROM directory.billing"),
     ("admin", "UPDATE directory.billing SET plan_name = 'Pro' RETURNING 1"),
     ("admin", "SELECT FROM directory.api_tokens WHERE id IS DISTINCT FROM core.caller_id()"),
@@ -70,12 +81,19 @@ async def callers(shared_mesh):
         key, _ = await desk.customer_writes(), await desk.customer_writes()
         await desk.reply(key)
         await desk.admin.post(f"/conversations/{key}/release")
+        agent = await Agent.hire(desk)
+        await desk.customer_writes()
+        turn = await agent.next_turn()
+        await turn.do("drafts", body="Olá")
+        await turn.do("followups", delay_seconds=3600)
+        await turn.call("complete")
         await desk.admin.go_online()
         await desk.admin.patch("/billing", plan_name="Basic")
         pipeline = await desk.admin.post("/pipelines", name="Vendas", stages=[{"name": "Novo"}])
         await desk.admin.post("/leads", title="Bolo", pipeline_id=pipeline["id"])
 
         clients = [await desk.member(role) for role in ROLES] + [await desk.token(role) for role in ROLES]
+        clients.append(agent)
         await desk.idle()
     return [client.caller for client in clients], Caller.user(desk.id, other.admin.id, "admin")
 

@@ -8,8 +8,10 @@ from google.api import annotations_pb2
 
 from balcao_runtime.contracts import all_methods, enum_numbers, public_name
 from balcao_runtime.ids import new_id
+from balcao_runtime.rpc.access import Access
 from balcao_runtime.rpc.validation import rules_of
 from tests.media.files import fetch, link_to, received
+from tests.support.ai import Agent
 from tests.support.desk import PASSWORD
 from tests.support.waiting import eventually
 
@@ -64,13 +66,39 @@ async def send(desk, verb, template, body, method, request, client):
     return await client.request(verb, path, data=b"title\nBolo" if body else None)
 
 
+async def usual_caller(desk, method, role="admin"):
+    """Someone of this role and of the kind that the route takes."""
+    if Access(method).ai_only:
+        return await Agent.hire(desk, role)
+    return desk.admin if role == "admin" else await desk.member(role)
+
+
 async def resources_for(desk, template, key, member):
     """The fields that point the route at something real."""
     match template.split("/")[1:]:
         case ["conversations"]:
             return {"channel_id": desk.channel["id"], "phone": desk.new_phone()}
+        case ["conversations", _, "notes"]:
+            return {"is_question": None}
         case ["conversations", _, "messages"]:
             return {"template": None}
+        case ["conversations", _, "followups" | "operator-turns" | "reactivate-bot"]:
+            await desk.admin.patch("/settings", ai={"enabled": True})
+            return {"delay_seconds": 3600}
+        case ["turns", "lease"]:
+            return {"wait_seconds": 0}
+        case ["turns", _, "cancel"]:
+            await desk.admin.patch("/settings", ai={"enabled": True})
+            return {"id": (await desk.admin.post(f"/conversations/{key}/followups", delay_seconds=3600))["id"]}
+        case ["turns", *_] | ["conversations", _, "drafts"] if member.caller.is_ai:
+            turn = await member.next_turn()
+            return {"id": turn["id"], "lease_token": turn.token}
+        case ["drafts", *_]:
+            agent = await Agent.hire(desk)
+            await desk.customer_writes()
+            return {"id": (await (await agent.next_turn()).do("drafts", body="Olá"))["id"]}
+        case ["settings"] if member is not desk.admin:
+            return {"ai": None}
         case ["attendants", _, _]:
             return {"schedule": {"timezone": "UTC", "windows": [{"dow": 1, "start": "09:00", "end": "18:00"}]}}
         case ["team", _, *_]:

@@ -166,8 +166,7 @@ GRANT SELECT,
       INSERT (organization_id, id, channel_id, contact_id, status, is_blocked, last_inbound_at, last_message_at),
       UPDATE (
           contact_id, status, is_blocked, merged_into, unread_count_for_assignee, counted_up_to, read_up_to, heard_up_to,
-          heard_at, tags, last_inbound_at, last_message_at, waiting_since, waiting_arrived_at, is_stalled, last_handoff_reason,
-          bot_silenced_until
+          heard_at, tags, last_inbound_at, last_message_at, waiting_since, waiting_arrived_at, is_stalled, last_handoff_reason
       )
     ON assignment.conversations TO role_assignment;
 GRANT SELECT ON assignment.assignment_events TO role_assignment;

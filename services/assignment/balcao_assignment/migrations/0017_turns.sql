@@ -290,6 +290,14 @@ BEGIN
     END IF;
 END $$;
 
+-- Only ever lengthens a silence. A definer, because a grant on the column would let an `ai` token lift its own.
+CREATE FUNCTION assignment.silence_ai(p_organization_id uuid, p_conversation_id uuid, p_until timestamptz) RETURNS void
+LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    UPDATE assignment.conversations SET bot_silenced_until = greatest(bot_silenced_until, p_until)
+    WHERE organization_id = p_organization_id AND id = p_conversation_id AND p_organization_id = ANY (directory.scope('system'));
+END;
+
 CREATE FUNCTION assignment.organizations_with_turns_due() RETURNS uuid[]
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN ARRAY(SELECT DISTINCT organization_id FROM assignment.turns WHERE is_open AND review_at <= now());
@@ -338,7 +346,8 @@ GRANT SELECT ON assignment.ai_access TO role_assignment;
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
     assignment.may_start, assignment.contacts_in_conversation, assignment.lease_turns, assignment.start_with_ai,
-    assignment.return_to_ai, assignment.add_inbound_turns, assignment.take_from_ai, assignment.organizations_with_turns_due
+    assignment.return_to_ai, assignment.add_inbound_turns, assignment.take_from_ai, assignment.organizations_with_turns_due,
+    assignment.silence_ai
     TO role_assignment;
 GRANT EXECUTE ON FUNCTION assignment.leases TO role_assignment, role_ingest;
 GRANT EXECUTE ON FUNCTION assignment.leased_conversations TO role_assignment, role_ingest, role_routing, role_metrics;

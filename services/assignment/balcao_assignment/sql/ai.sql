@@ -13,11 +13,13 @@ SELECT assignment.take_from_ai(organization_id, id) FROM unnest(:organization_id
 WHERE EXISTS (SELECT FROM assignment.turns t WHERE (t.organization_id, t.conversation_id) = (n.organization_id, n.id));
 
 -- name: ai_silence!
-UPDATE assignment.conversations c
-SET bot_silenced_until = greatest(c.bot_silenced_until, now() + make_interval(secs => p.phone_silence_seconds))
+SELECT assignment.silence_ai(organization_id, n.id, now() + make_interval(secs => p.phone_silence_seconds))
 FROM unnest(:organization_id::uuid[], :conversation_id::uuid[]) AS n (organization_id, id)
-JOIN directory.ai_policies() p USING (organization_id)
-WHERE (c.organization_id, c.id) = (n.organization_id, n.id);
+JOIN directory.ai_policies() p USING (organization_id);
+
+-- name: ai_silence_inherit!
+SELECT assignment.silence_ai(organization_id, :id, bot_silenced_until) FROM assignment.conversations
+WHERE organization_id = :organization_id AND id = :other_id;
 
 -- name: inbound_turns_add!
 SELECT assignment.add_inbound_turns(:organization_ids, :conversation_ids, :ids);

@@ -31,7 +31,6 @@ UPDATE assignment.conversations c
 SET unread_count_for_assignee = c.unread_count_for_assignee + other.unread_count_for_assignee,
     counted_up_to             = greatest(c.counted_up_to, other.counted_up_to),
     heard_up_to               = greatest(c.heard_up_to, other.heard_up_to),
-    bot_silenced_until        = greatest(c.bot_silenced_until, other.bot_silenced_until),
     heard_at                  = greatest(c.heard_at, other.heard_at),
     waiting_since             = least(c.waiting_since, other.waiting_since),
     waiting_arrived_at        = least(c.waiting_arrived_at, other.waiting_arrived_at),
