@@ -1,9 +1,12 @@
-"""`balcao up --demo`: an organization, a simulated WhatsApp number and customers who keep writing."""
+"""`balcao up --demo`: an organization, a simulated WhatsApp number, customers who keep writing, and an AI agent."""
 
 import asyncio
 import contextlib
+import runpy
 import secrets
 import shlex
+import sys
+from pathlib import Path
 from typing import Any
 
 import aiohttp
@@ -20,6 +23,10 @@ _DOMAIN = "girassol.example"
 _TEAM = {"gerente": ("Gerente", "manager"), "ana": ("Ana", "agent"), "bruno": ("Bruno", "agent")}
 _NUMBER = "girassol"
 _HEARTBEAT_SECONDS = 60
+# Of its first three customers the AI answers one, and hands one to each of the two agents.
+_SEED = 2
+# Where a wheel has it, and where a checkout does.
+_AGENT_PATHS = (Path(__file__).with_name("example_agent.py"), Path(__file__).parents[2] / "examples/agent.py")
 
 
 class _NotAuthenticated(StartupError):
@@ -72,7 +79,8 @@ async def run_demo(data: DataDir, mesh: Mesh) -> None:
             raise StartupError(f"None of the demo's agents can log in. Delete {data.path}/demo.json for a new demo.")
         print(_instructions(mesh, demo, *next(iter(tokens.items()))), flush=True)
         async with asyncio.TaskGroup() as group:
-            group.create_task(Customers(number).run())
+            group.create_task(Customers(number, seed=_SEED).run())
+            group.create_task(_run_agent(mesh.url, demo["ai_token"]))
             group.create_task(_stay_online(client, list(tokens.values())))
 
 
@@ -93,7 +101,8 @@ async def _create(data: DataDir, mesh: Mesh, client: _Client) -> dict[str, Any]:
         member = await client.call(admin, "POST", "/team", email=email, name=name, role=role, password=demo["password"])
         if role == "agent":
             await client.call(admin, "PUT", f"/attendants/{member['user_id']}/availability", is_available=True)
-    await client.call(admin, "PATCH", "/settings", routing={"mode": "round_robin"})
+    await client.call(admin, "PATCH", "/settings", routing={"mode": "round_robin"}, ai={"enabled": True})
+    ai = await client.call(admin, "POST", "/tokens", name="Example agent", role="agent", kind="ai")
     channel = await client.call(
         admin,
         "POST",
@@ -105,9 +114,23 @@ async def _create(data: DataDir, mesh: Mesh, client: _Client) -> dict[str, Any]:
         api_key=demo["api_key"],
         webhook_secret=demo["webhook_secret"],
     )
-    demo |= {"slug": organization.slug, "webhook_path": channel["webhook_path"]}
+    demo |= {"slug": organization.slug, "webhook_path": channel["webhook_path"], "ai_token": ai["token"]}
     data.write("demo", demo)
     return demo
+
+
+def load_agent() -> dict[str, Any]:
+    """The names in examples/agent.py."""
+    return runpy.run_path(str(next(path for path in _AGENT_PATHS if path.exists())))
+
+
+async def _run_agent(url: str, token: str) -> None:
+    """In this process, so that it cannot outlive the demo. Revoking its token makes way for another agent."""
+    agent = load_agent()
+    try:
+        await agent["work"](url, token)
+    except agent["Refused"] as refusal:
+        print(f"The example agent has stopped, because its token got {refusal}.", file=sys.stderr, flush=True)
 
 
 async def _stay_online(client: _Client, tokens: list[str]) -> None:
@@ -127,6 +150,7 @@ def _instructions(mesh: Mesh, demo: dict[str, Any], name: str, token: str) -> st
         [
             "",
             "The demo is running: simulated customers are writing to Loja Girassol.",
+            "An example agent answers the easy questions and hands the rest to the team.",
             "",
             f"  organization  {demo['slug']}",
             f"  password      {demo['password']}",

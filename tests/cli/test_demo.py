@@ -58,8 +58,16 @@ async def test_the_printed_logins_and_commands_work_and_the_demo_carries_on_afte
         assert list(members) == ["admin", "gerente", "ana", "bruno"]
         reply = await answer_a_customer(up)
 
+        async def tagged_by_the_ai():
+            return [c for c in await members["admin"].conversations(status="ai_handling") if c["tags"]]
+
+        await eventually(tagged_by_the_ai)
+
         # Trying the API on the demo's own accounts must not keep it from starting again.
         await members["ana"].post("/me/password", current_password=account["password"], new_password="outra senha")
+        (token,) = await members["admin"].all("/tokens", "tokens")
+        await members["admin"].delete(f"/tokens/{token['id']}")
+        await members["admin"].patch("/settings", ai={"enabled": False})
         pids = [*up.children.values(), up.postgres_pid]
         # What closing the terminal sends.
         assert await up.stop(signal.SIGHUP) == 0
@@ -69,4 +77,5 @@ async def test_the_printed_logins_and_commands_work_and_the_demo_carries_on_afte
         assert {label: printed(up, label) for label in account} == account
         assert reply["id"] in [m["id"] for m in await members["admin"].messages(reply["conversation_id"])]
         assert (await answer_a_customer(up))["sent_by_user_id"] != reply["sent_by_user_id"]
+        assert "The example agent has stopped" in up.output
         assert '"level":"error"' not in up.output

@@ -12,6 +12,7 @@ import pytest
 from balcao_runtime.db.migrate import packaged_migrations
 
 ROOT = Path(__file__).parents[2]
+EXAMPLE = Path("balcao_cli/example_agent.py")
 PACKAGES = [path.parent for pattern in ("lib/*", "services/*/*") for path in ROOT.glob(f"{pattern}/__init__.py")]
 
 
@@ -32,7 +33,8 @@ def files_of(package):
 
 def test_the_wheel_holds_every_file_of_every_package_and_nothing_else(unpacked):
     shipped = {file for top in unpacked.iterdir() if top.suffix != ".dist-info" for file in files_of(top)}
-    assert shipped == {file for package in PACKAGES for file in files_of(package)}
+    assert shipped == {EXAMPLE, *(file for package in PACKAGES for file in files_of(package))}
+    assert (unpacked / EXAMPLE).read_bytes() == (ROOT / "examples/agent.py").read_bytes()
     assert {file.parent.name for file in shipped if file.suffix == ".sql"} == {"sql", "migrations"}
 
 
@@ -42,13 +44,15 @@ def test_the_wheel_installs_the_balcao_command(unpacked):
     assert dict(entry_points["console_scripts"]) == {"balcao": "balcao_cli.main:app"}
 
 
-def test_away_from_the_checkout_every_service_loads_and_every_migration_is_found(unpacked):
+def test_away_from_the_checkout_every_service_and_the_example_agent_load_and_every_migration_is_found(unpacked):
     script = """if True:
         import importlib, os, sys
+        from balcao_cli.demo import load_agent
         from balcao_cli.main import Process
         from balcao_runtime.db.migrate import packaged_migrations
         for name in ["balcao_cli.up", *(f"balcao_{process}.service" for process in Process)]:
             importlib.import_module(name)
+        assert load_agent()["__file__"].startswith(os.environ["PYTHONPATH"])
         for name, module in sys.modules.items():
             assert not name.startswith("balcao") or module.__file__.startswith(os.environ["PYTHONPATH"]), module
         print(*(migration.checksum for migration in packaged_migrations()))
