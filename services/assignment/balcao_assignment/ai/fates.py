@@ -56,7 +56,8 @@ def review(turn: Facts, policy: Policy) -> Fate:
         return _running(turn, policy)
     if not turn.is_current:
         return Fate("cancelled")
-    if turn.due_at > turn.now:
+    # A follow-up is judged only when its time comes. A customer need not sit out a burst or a retry for nothing.
+    if turn.due_at > turn.now and (turn.may_start or turn.kind == "followup_turn"):
         return Fate("pending", review_at=turn.due_at)
     if not turn.may_start:
         return _held_back(turn)

@@ -45,7 +45,8 @@ WITH poked AS (
         FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[]) AS n (organization_id, contact_id)
         JOIN assignment.turns t USING (organization_id)
         JOIN assignment.conversations c ON (c.organization_id, c.id) = (t.organization_id, t.conversation_id)
-        WHERE t.is_open AND t.due_at <= now() AND (n.contact_id IS NULL OR c.contact_id = n.contact_id)
+        WHERE t.is_open AND (t.due_at <= now() OR t.kind <> 'followup_turn')
+          AND (n.contact_id IS NULL OR c.contact_id = n.contact_id)
         FOR NO KEY UPDATE OF t SKIP LOCKED
     )
 )
