@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from balcao.events.v1.events_pb2 import Event
 from balcao_assignment import facts
 from balcao_assignment.ai.answering import answer
+from balcao_assignment.ai.scheduling import carry_followups
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
 
@@ -50,6 +51,7 @@ async def merge_conversations(
             events.append(facts.status_changed(organization_id, other["id"], "archived"))
             events.append(facts.superseded(organization_id, other["id"], kept["id"]))
             await sql.ai_revoke(tx, organization_ids=[organization_id], ids=[other["id"]])
+            events += await carry_followups(tx, organization_id, other["id"], kept["id"])
             if kept["assignee_kind"] == "ai" and other["waiting_since"]:
                 events += await answer(tx, {(organization_id, kept["id"]): ()})
 

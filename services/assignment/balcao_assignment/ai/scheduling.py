@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from balcao.assignment.v1 import turns_pb2 as pb
+from balcao.events.v1.events_pb2 import Event
 from balcao_assignment import facts
 from balcao_assignment.ai.effects import effect
 from balcao_assignment.ai.leasing import describe_turn
@@ -19,6 +20,8 @@ from balcao_runtime.paging import Page, id_key
 
 # Open turns of one kind in a conversation.
 MAX_SCHEDULED = 20
+# A merge loses nothing.
+_NO_LIMIT = 2**31 - 1
 _FURTHEST = timedelta(days=365)
 
 
@@ -83,6 +86,18 @@ class ScheduleHandlers:
                 raise no_such("conversation")
             rows, token = page.cut(await sql.turn_page(tx, **which, **page.arguments))
         return pb.ListTurnsResponse(turns=map(describe_turn, rows), next_page_token=token)
+
+
+async def carry_followups(tx: Transaction, organization_id: str, from_id: str, to_id: str) -> list[Event]:
+    """For a merge, with both locked. They are scheduled anew, because a turn is locked through its conversation."""
+    events = []
+    for old in await sql.waiting_followups_cancel(tx, organization_id=organization_id, conversation_id=from_id):
+        kept = {name: old[name] for name in ("organization_id", "kind", "on_human", "instructions", "due_at")}
+        new = await sql.turn_schedule(
+            tx, **kept, conversation_id=to_id, id=new_id(), message_id=None, delay_seconds=0, most=_NO_LIMIT
+        )
+        events += [facts.turn_changed(old, "cancelled"), facts.turn_changed(new, "scheduled")]
+    return events
 
 
 async def _schedule(

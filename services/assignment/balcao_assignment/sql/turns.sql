@@ -99,6 +99,12 @@ UPDATE assignment.turns SET state = 'cancelled', lease_id = NULL, ended_at = clo
 WHERE organization_id = :organization_id AND id = :id AND is_open
 RETURNING *;
 
+-- name: waiting_followups_cancel
+UPDATE assignment.turns SET state = 'cancelled', ended_at = clock_timestamp()
+WHERE organization_id = :organization_id AND conversation_id = :conversation_id AND kind = 'followup_turn'
+  AND state IN ('pending', 'paused')
+RETURNING *;
+
 -- name: turns_due$
 SELECT assignment.organizations_with_turns_due();
 
