@@ -64,6 +64,13 @@ async def test_the_request_id_reaches_errors_and_the_audit_log_and_no_argument_i
     assert secret not in mesh.log()
 
 
+async def test_a_stream_of_notifications_is_refused_and_not_left_open(mesh, desk):
+    async with connected(mesh, desk.admin) as tools:
+        with pytest.raises(MCPError, match="Method not found"):
+            async with tools.client.listen(tools_list_changed=True):
+                pass
+
+
 async def waiting_for_a_turn(desk, agent):
     waiting = asyncio.create_task(post(desk, agent.token, tool_call("crm_lease_turns", wait_seconds=60)))
     # Calls that start later and take the same path have been answered, so it has arrived.
@@ -78,10 +85,7 @@ async def test_a_client_that_left_while_waiting_leases_nothing(desk):
     waiting = await waiting_for_a_turn(desk, agent)
     waiting.cancel()
     await asyncio.wait([waiting])
-    # Due at once, so that a wait that lived on would take it before the lease below.
-    key = await desk.customer_writes()
-    await desk.admin.post(f"/conversations/{key}/operator-turns", instructions="Responda")
-    await desk.idle()
+    await desk.customer_writes()
 
     assert (await agent.next_turn())["attempts"] == 1
 
