@@ -2,7 +2,8 @@
 
 - every live conversation is in exactly one place;
 - every change of hands is recorded;
-- nobody waits while an eligible attendant is free, and routing passes no capacity.
+- nobody waits while an eligible attendant is free, and routing passes no capacity;
+- a customer who waits for the AI has an open turn, unless the agent completed theirs without replying.
 
 `ROUTING_SEEDS=100 pytest tests/invariants/test_routing_promises.py` searches further.
 """
@@ -16,7 +17,9 @@ import pytest
 
 from balcao.events.v1.events_pb2 import Event
 from balcao_runtime.events.log import fact_of
+from tests.support.ai import Agent
 from tests.support.steps import act
+from tests.support.turns import settled
 
 SEEDS = range(int(os.environ.get("ROUTING_SEEDS", "2")))
 ROUNDS = 30
@@ -42,9 +45,11 @@ class Day:
         self.conversations = []
         # The highest capacity that each had at any moment of the round, which is all that a race allows us to know.
         self.ceilings = {}
+        # The turns that the agent completed without replying.
+        self.passed_over = set()
 
-    async def play_round(self):
-        weights = {
+    def weights(self):
+        return {
             self.arrive: 6,
             self.write_again: 3,
             self.claim: 2,
@@ -58,6 +63,9 @@ class Day:
             self.set_role: 1.5,
             self.replace_member: 0.3,
         }
+
+    async def play_round(self):
+        weights = self.weights()
         acts = self.dice.choices(list(weights), list(weights.values()), k=self.dice.choice([1, 1, 3, 6]))
         self.conversations = sorted(await self.desk.rows("assignment.conversations"), key=lambda row: row["id"])
         self.ceilings = {row["user_id"]: row["capacity"] for row in await self.desk.rows("routing.availability")}
@@ -65,7 +73,7 @@ class Day:
         self.contested = self.dice.choice([row for row in self.conversations if row["is_live"]] or self.conversations)
         for answer in await asyncio.gather(*(one() for one in acts)):
             assert answer.status in ANSWERS, answer
-        await self.desk.idle()
+        await settled(self.desk)
 
     def conversation(self, *statuses):
         fitting = [row for row in self.conversations if row["status"] in statuses]
@@ -128,6 +136,71 @@ class Day:
         return answer
 
 
+class DayWithAi(Day):
+    """The same, with an agent that holds leases across rounds and so acts on ones that have died."""
+
+    def __init__(self, desk, team, seed, agent):
+        super().__init__(desk, team, seed)
+        self.agent = agent
+        self.turns = []
+
+    def weights(self):
+        ai = {self.work: 14, self.give_back: 8, self.lease: 3, self.expire: 1, self.type_on_phone: 1}
+        return super().weights() | ai | {self.write_again: 8, self.follow_up: 1, self.force_human: 1}
+
+    async def play_round(self):
+        if not self.turns:
+            self.turns += await self.agent.lease(2)
+        await super().play_round()
+
+    def conversation(self, *statuses):
+        return super().conversation(*statuses, "ai_handling")
+
+    async def lease(self):
+        self.turns += await self.agent.lease(2)
+        return await self.agent.request("GET", "/conversations/counts")
+
+    async def work(self):
+        if not self.turns:
+            return await self.lease()
+        turn = self.turns.pop(self.dice.randrange(len(self.turns)))
+        plan = self.dice.choice(["reply", "reply", "resolve", "handoff", "fail", "reply and fail", "pass over"])
+        answers = []
+        if plan == "pass over":
+            self.passed_over.add(turn["id"])
+        elif plan == "handoff":
+            answers.append(await turn.act("handoff", reason="Não sei"))
+        if plan not in ("pass over", "fail"):
+            answers.append(await turn.act("messages", body="Pois não"))
+        if plan == "resolve":
+            answers.append(await turn.act("resolve"))
+        assert all(answer.status in (200, 409) for answer in answers), answers
+        return await turn.call("fail" if "fail" in plan else "complete")
+
+    async def give_back(self):
+        row = super().conversation("open", "pending", "claimed", "resolved")
+        return await act(self.owner_or_admin(row), "reactivate-bot", row["id"])
+
+    async def expire(self):
+        query = """
+            UPDATE assignment.turns SET lease_expires_at = now(), review_at = now()
+            WHERE organization_id = $1 AND conversation_id = $2 AND state = 'running'
+        """
+        await self.desk.mesh.database.fetch(query, self.desk.id, self.conversation()["id"])
+        return await self.lease()
+
+    async def type_on_phone(self):
+        return await self.desk.number.business_types(self.dice.choice(self.phones), "Já vejo")
+
+    async def follow_up(self):
+        on_human = self.dice.choice(["pause", "cancel", "allow"])
+        return await act(self.admin, "followups", self.conversation()["id"], delay_seconds=0, on_human=on_human)
+
+    async def force_human(self):
+        contact_id, body = self.conversation()["contact_id"], {"force_human": self.dice.random() < 0.6}
+        return await self.admin.request("PATCH", f"/contacts/{contact_id}", body)
+
+
 class Replay:
     """Who holds what, going by the event log alone."""
 
@@ -135,6 +208,8 @@ class Replay:
         self.read = set()
         self.owners = {}
         self.ended = set()
+        # Ended since the customer last wrote, which settles their wait even without a reply.
+        self.dealt_with = set()
         self.changes = defaultdict(list)
 
     async def catch_up(self, desk, ceilings):
@@ -146,6 +221,9 @@ class Replay:
     def apply(self, event_type, fact, ceilings):
         if event_type in ("conversation.resolved", "conversation.closed"):
             self.ended.add(fact.conversation_id)
+            self.dealt_with.add(fact.conversation_id)
+        elif event_type == "message.received":
+            self.dealt_with.discard(fact.conversation_id)
         elif event_type == "conversation.reopened":
             self.ended.remove(fact.conversation_id)
         elif reason := REASONS.get(event_type):
@@ -162,7 +240,8 @@ class Replay:
 async def check_each_is_in_one_place(desk, live, attendants):
     queue = await desk.admin.conversations(assigned_to="unassigned", page_size=200)
     held = [row["id"] for row in live if row["assigned_to_user_id"] in attendants]
-    assert sorted(held + [one["id"] for one in queue]) == sorted(row["id"] for row in live)
+    with_ai = [row["id"] for row in live if row["assignee_kind"] == "ai"]
+    assert sorted(held + with_ai + [one["id"] for one in queue]) == sorted(row["id"] for row in live)
     assert len({row["contact_id"] for row in live}) == len(live)
 
 
@@ -185,7 +264,20 @@ async def check_nobody_waits_needlessly(desk, live, attendants, history):
             assert free <= {e["changed_by"] for e in releases}, row
 
 
-async def check_promises(desk, replay):
+async def check_the_ai_forgets_nobody(desk, live, dealt_with, passed_over):
+    messages = sorted(await desk.rows("ingest.messages"), key=lambda row: row["arrival"])
+    last_words = {row["conversation_id"]: row for row in messages if row["status"] != "failed"}
+    turns = await desk.rows("assignment.turns")
+    for row in live:
+        spoke_last = last_words[row["id"]]["direction"] == "inbound" and row["id"] not in dealt_with
+        if row["assignee_kind"] == "ai" and (row["waiting_since"] or spoke_last):
+            own = [turn for turn in turns if turn["conversation_id"] == row["id"]]
+            ignored = [turn for turn in own if turn["state"] == "completed" and turn["id"] in passed_over]
+            was_ignored = any(turn["heard_up_to"] >= row["counted_up_to"] for turn in ignored)
+            assert was_ignored or any(turn["is_open"] and turn["kind"] == "inbound_turn" for turn in own), (row, own)
+
+
+async def check_promises(desk, replay, passed_over):
     conversations = await desk.rows("assignment.conversations")
     live = [row for row in conversations if row["status"] in LIVE]
     attendants = {m["user_id"] for m in await desk.admin.all("/team", "members") if m["role"] != "viewer"}
@@ -196,11 +288,17 @@ async def check_promises(desk, replay):
     await check_each_is_in_one_place(desk, live, attendants)
     check_every_change_is_recorded(conversations, history, replay)
     await check_nobody_waits_needlessly(desk, live, attendants, history)
+    await check_the_ai_forgets_nobody(desk, live, replay.dealt_with, passed_over)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 async def test_the_promises_hold_after_every_round_of_random_acts(desk, seed):
-    day, replay = Day(desk, [await desk.member(), await desk.member()], seed), Replay()
+    team, replay = [await desk.member(), await desk.member()], Replay()
+    # Odd seeds have the AI. The others keep all their acts for routing.
+    if seed % 2:
+        day = DayWithAi(desk, team, seed, await Agent.hire(desk, max_attempts=2, retry_seconds=0))
+    else:
+        day = Day(desk, team, seed)
     # With so long a backoff, no retry covers for a missing wake.
     routing = {"mode": ("round_robin", "load", "manual")[seed % 3], "backoff_seconds": 3600, "default_capacity": 1}
     await desk.admin.patch("/settings", routing=routing)
@@ -213,4 +311,4 @@ async def test_the_promises_hold_after_every_round_of_random_acts(desk, seed):
     for _ in range(ROUNDS):
         await day.play_round()
         await replay.catch_up(desk, day.ceilings)
-        await check_promises(desk, replay)
+        await check_promises(desk, replay, day.passed_over)
