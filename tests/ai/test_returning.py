@@ -127,6 +127,22 @@ async def test_only_a_person_who_may_write_it_returns_a_conversation_and_only_to
     assert len(await desk.admin.history(key)) == 1
 
 
+@pytest.mark.parametrize("in_bulk", [False, True])
+async def test_releasing_the_ais_conversation_is_announced_so_that_routing_serves_it(desk, in_bulk):
+    await Agent.hire(desk)
+    await desk.admin.patch("/settings", routing={"mode": "round_robin", "backoff_seconds": 3600})
+    await desk.admin.go_online()
+    shop, key = await desk.token("manager"), await desk.customer_writes()
+
+    if in_bulk:
+        await shop.post("/conversations/bulk", action="release", conversation_ids=[key])
+    else:
+        await do(shop, "release", key)
+
+    assert [fact.conversation_id for fact in await desk.events("conversation.released")] == [key]
+    assert await owners(desk, [key]) == [desk.admin.id]
+
+
 @pytest.mark.parametrize("bar", ["off", "force_human"])
 async def test_barring_the_ai_queues_whoever_waits_and_the_others_when_they_write(desk, bar):
     agent, phone = await Agent.hire(desk), desk.new_phone()

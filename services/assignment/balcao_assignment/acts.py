@@ -79,7 +79,7 @@ class ActHandlers:
                 conversation_id, outcome, before = row
                 if outcome not in _OF_ONE_CONVERSATION:
                     raise await refusal(tx, row)
-                if outcome == "changed" and before != to:
+                if outcome == "changed":
                     events += facts.hands_changed(organization_id, conversation_id, reason, before=before, after=to)
             await append(tx, events)
         return pb.BulkMoveConversationsResponse(results=[from_row(pb.MoveResult, row) for row in rows])
@@ -110,7 +110,9 @@ class ActHandlers:
             if result["outcome"] not in ("changed", "unchanged"):
                 raise await refusal(tx, result)
             events = [facts.status_changed(organization_id, conversation_id, "reopened")] if result["reopened"] else []
-            if result["outcome"] == "changed" and (before := result["owner_user_id"]) != to:
+            before = result["owner_user_id"]
+            # No hands change when an owner takes their own resolved conversation up again.
+            if result["outcome"] == "changed" and (to is None or before != to):
                 events += facts.hands_changed(organization_id, conversation_id, reason, before=before, after=to)
             await append(tx, events)
             visible = await describe(tx, caller, [conversation_id])
