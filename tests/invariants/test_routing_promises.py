@@ -208,6 +208,7 @@ class Replay:
         self.read = set()
         self.owners = {}
         self.ended = set()
+        self.reopened = set()
         # Ended since the customer last wrote, which settles their wait even without a reply.
         self.dealt_with = set()
         self.changes = defaultdict(list)
@@ -225,7 +226,8 @@ class Replay:
         elif event_type == "message.received":
             self.dealt_with.discard(fact.conversation_id)
         elif event_type == "conversation.reopened":
-            self.ended.remove(fact.conversation_id)
+            self.ended.discard(fact.conversation_id)
+            self.reopened.add(fact.conversation_id)
         elif reason := REASONS.get(event_type):
             key, before, after = fact.conversation_id, fact.from_user_id or None, fact.to_user_id or None
             assert before == self.owners.get(key), fact
@@ -250,7 +252,9 @@ def check_every_change_is_recorded(conversations, history, replay):
         recorded = [(e["reason"], e["from_user_id"], e["to_user_id"]) for e in history[row["id"]]]
         assert recorded == replay.changes[row["id"]]
         assert row["assigned_to_user_id"] == replay.owners.get(row["id"])
-        assert row["is_live"] == (row["id"] not in replay.ended)
+        # One that a message typed on the phone opens starts as resolved.
+        has_lived = row["last_inbound_at"] is not None or row["id"] in replay.reopened
+        assert row["is_live"] == (has_lived and row["id"] not in replay.ended)
 
 
 async def check_nobody_waits_needlessly(desk, live, attendants, history):
