@@ -28,6 +28,7 @@ CONVERSATION_DATA = {
     "assignment.published_conversations",
     "assignment.turns",
     "ingest.messages",
+    "ingest.published_drafts",
     "ingest.published_message_times",
     "ingest.published_messages",
     "ingest.receipts",
