@@ -173,3 +173,15 @@ async def test_a_customer_whose_only_answer_was_stopped_by_a_bar_goes_to_the_que
             return (await desk.conversation(turn.key))["queue_position"]
 
         assert await eventually(position) == 1
+
+
+async def test_what_the_ai_said_before_closing_stops_when_the_customers_next_conversation_begins(desk):
+    phone = desk.new_phone()
+    turn = await new_turn(desk, await Agent.hire(desk), phone=phone)
+    bubbles = await stuck_reply(desk, turn)
+    await turn.do("close")
+
+    await do(desk.admin, "claim", await desk.customer_writes(phone=phone))
+    desk.number.release()
+
+    assert await outcomes(desk, bubbles) == ONLY_THE_FIRST

@@ -57,8 +57,8 @@ WHEN (NEW.state <> 'running') EXECUTE FUNCTION assignment.announce_turn();
 -- What stands between the AI and each conversation. `bar` is null, or the first of 'off', 'blocked', 'force_human' and
 -- 'silenced'. The contact is read from ingest, so a change there applies before its event arrives.
 CREATE VIEW assignment.ai_access WITH (security_invoker) AS
-SELECT c.organization_id, c.id AS conversation_id, c.contact_id, c.status, c.is_current, c.heard_up_to, c.bot_silenced_until,
-       c.is_queued OR c.assigned_to_user_id IS NOT NULL AS is_with_people,
+SELECT c.organization_id, c.id AS conversation_id, c.contact_id, c.channel_id, c.status, c.is_current, c.heard_up_to,
+       c.bot_silenced_until, c.is_queued OR c.assigned_to_user_id IS NOT NULL AS is_with_people,
        CASE WHEN NOT p.enabled THEN 'off' WHEN contact.is_blocked THEN 'blocked' WHEN contact.force_human THEN 'force_human'
             WHEN c.bot_silenced_until > now() THEN 'silenced' END AS bar
 FROM assignment.conversations c
@@ -101,6 +101,11 @@ BEGIN
                    SELECT FROM ingest.published_messages m
                    WHERE (m.organization_id, m.conversation_id) = (t.organization_id, t.conversation_id)
                      AND m.arrival > t.heard_up_to AND m.direction = 'outbound' AND m.sent_via IN ('user', 'phone')
+               )) AND (a.is_current OR NOT EXISTS (
+                   -- The AI closed it, and a takeover of the customer's next conversation would not reach this turn.
+                   SELECT FROM assignment.conversations next
+                   WHERE (next.organization_id, next.contact_id, next.channel_id) = (a.organization_id, a.contact_id, a.channel_id)
+                     AND next.is_current
                )) AS stands
     ) s
     WHERE t.organization_id = ANY (organizations) AND (core.caller_kind() = 'system' OR t.leased_by = core.caller_id());
