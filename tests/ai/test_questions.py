@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.ai import Agent, turns_of
 from tests.support.steps import act, do
+from tests.support.takeover import contact_of, new_turn
 from tests.support.turns import settled
 
 
@@ -73,3 +74,24 @@ async def test_only_the_ai_asks_and_only_a_person_answers_a_question_of_that_con
         await act(desk.admin, "notes", turn.key, body="Tem", answers_note_id=remark["id"]),
     ]
     assert [one.field for one in refused] == ["answers_note_id"] * 4
+
+
+async def test_one_notice_stays_open_until_the_conversations_last_question_is_answered(desk, turn, question):
+    second = await turn.do("notes", body="E torta?", is_question=True)
+
+    for _ in range(2):
+        await do(desk.admin, "notes", turn.key, body="Tem", answers_note_id=question["id"])
+    assert await notices(desk) == [("ai_question", f"/conversations/{turn.key}")]
+
+    await do(desk.admin, "notes", turn.key, body="Acabou", answers_note_id=second["id"])
+    assert await notices(desk) == []
+
+
+async def test_anonymizing_resolves_the_notices_of_that_contacts_questions_and_drafts(desk, turn, question):
+    other = await new_turn(desk, turn.agent)
+    for one in (turn, other):
+        await one.do("drafts", body="Tem")
+
+    await desk.admin.post(f"/contacts/{await contact_of(desk, turn)}/anonymize")
+
+    assert await notices(desk) == [("ai_draft", f"/conversations/{other.key}")]

@@ -31,6 +31,7 @@ CONVERSATION_DATA = {
     "ingest.published_drafts",
     "ingest.published_message_times",
     "ingest.published_messages",
+    "ingest.published_open_questions",
     "ingest.receipts",
     "ingest.reply_drafts",
     "ingest.threads",
@@ -96,7 +97,9 @@ class Shop:
             question, answer = f"question {new_id()}", f"answer {new_id()}"
             phone = desk.new_phone()
             key = conversations[holder] = await desk.customer_writes(question, phone=phone)
-            await (await ai.next_turn()).do("drafts", body=answer)
+            turn = await ai.next_turn()
+            await turn.do("drafts", body=answer)
+            await turn.do("notes", body=question, is_question=True)
             await ai.post(f"/conversations/{key}/release")
             await desk.number.customer_sends_media(phone, "image", b"photo", "image/png")
             await desk.number.customer_reacts(phone, "NOT-HERE-YET", "👍")

@@ -364,4 +364,6 @@ SELECT unnest(ARRAY[
     'message.failed', 'lead.created', 'lead.moved'
 ]), 'assignment.ai_triggers';
 INSERT INTO core.subscriptions
-SELECT unnest(ARRAY['question.raised', 'question.answered', 'draft.created', 'draft.approved', 'draft.discarded']), 'assignment.notices';
+SELECT unnest(ARRAY[
+    'question.raised', 'question.answered', 'draft.created', 'draft.approved', 'draft.discarded', 'contact.anonymized'
+]), 'assignment.notices';

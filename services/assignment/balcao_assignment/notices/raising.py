@@ -38,6 +38,12 @@ async def raise_notices(tx: Transaction, events: Sequence[Event]) -> None:
             await sql.notices_withdraw(tx, **columns(settled, "organization_id", "kind", "subject_id"))
         else:
             await open_notices(tx, [notice for event in run if (notice := _notice_for(event))])
+    if erased := [event for event in events if event.HasField("contact_anonymized")]:
+        await sql.erased_notices_withdraw(
+            tx,
+            organization_ids=[event.organization_id for event in erased],
+            contact_ids=[event.contact_anonymized.contact_id for event in erased],
+        )
 
 
 async def open_notices(tx: Transaction, notices: Sequence[NewNotice]) -> None:

@@ -54,8 +54,19 @@ UPDATE assignment.notices n SET resolved_at = now()
 FROM unnest(:organization_id::uuid[], :kind::text[], :subject_id::uuid[]) AS t (organization_id, kind, subject_id)
 WHERE (n.organization_id, n.kind, n.subject_id) = (t.organization_id, t.kind, t.subject_id)
   AND n.resolved_at IS NULL AND n.recipient_user_id IS NULL
-  -- One notice stands for all of a conversation's drafts.
+  -- One notice stands for all of a conversation's questions, and one for its drafts.
+  AND NOT (n.kind = 'ai_question' AND EXISTS (
+      SELECT FROM ingest.published_open_questions q WHERE (q.organization_id, q.conversation_id) = (n.organization_id, n.subject_id)
+  ))
   AND NOT (n.kind = 'ai_draft' AND EXISTS (
       SELECT FROM ingest.published_drafts d
       WHERE (d.organization_id, d.conversation_id, d.status) = (n.organization_id, n.subject_id, 'pending')
   ));
+
+-- name: erased_notices_withdraw!
+-- The questions and drafts went with the contact.
+UPDATE assignment.notices n SET resolved_at = now()
+FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[]) AS t (organization_id, contact_id)
+JOIN assignment.conversations c USING (organization_id, contact_id)
+WHERE (n.organization_id, n.subject_id) = (c.organization_id, c.id) AND n.kind IN ('ai_question', 'ai_draft')
+  AND n.resolved_at IS NULL AND n.recipient_user_id IS NULL;

@@ -51,6 +51,17 @@ SELECT organization_id, conversation_id, status FROM ingest.reply_drafts;
 GRANT SELECT (organization_id, conversation_id, status) ON ingest.reply_drafts TO role_assignment;
 GRANT SELECT ON ingest.published_drafts TO role_assignment;
 
+-- A row for each question of the AI's that nobody has answered.
+CREATE VIEW ingest.published_open_questions WITH (security_invoker) AS
+SELECT organization_id, conversation_id FROM ingest.messages q
+WHERE direction = 'internal' AND details ? 'is_question' AND NOT EXISTS (
+    SELECT FROM ingest.messages a
+    WHERE (a.organization_id, a.conversation_id) = (q.organization_id, q.conversation_id) AND a.arrival > q.arrival
+      AND a.direction = 'internal' AND a.details ->> 'answers_note_id' = q.id::text
+);
+GRANT SELECT (details) ON ingest.messages TO role_assignment;
+GRANT SELECT ON ingest.published_open_questions TO role_assignment;
+
 -- A bubble cannot claim more authority than its lease has, nor borrow the lease of another conversation.
 CREATE POLICY by_its_own_lease ON ingest.outbox AS RESTRICTIVE FOR INSERT
     WITH CHECK (
