@@ -198,3 +198,18 @@ async def test_a_merge_keeps_the_followups_of_the_absorbed_conversation(desk):
 
     assert [(one["instructions"], one.key) for one in await agent.lease()] == [("Pergunte do bolo", kept)]
     assert await states(desk, followup) == ["cancelled"]
+
+
+async def test_an_operator_turn_does_not_resolve_over_a_message_that_came_while_it_ran(desk):
+    phone = desk.new_phone()
+    key = await desk.customer_writes(phone=phone)
+    agent = await Agent.hire(desk)
+    await do(desk.admin, "operator-turns", key, instructions="Agradeça e encerre")
+    turn = await agent.next_turn()
+    await desk.customer_writes("Espera, veio errado", phone=phone)
+
+    assert (await turn.act("resolve")).error == (409, "customer_waiting")
+
+    await turn.call("complete")
+    await do(desk.admin, "operator-turns", key, instructions="Agora sim")
+    await (await agent.next_turn()).do("resolve")

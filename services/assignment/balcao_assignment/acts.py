@@ -144,7 +144,7 @@ async def _make_way(act: Effect, conversation_id: str) -> None:
         await sql.ai_revoke(act.tx, organization_ids=[act.caller.organization_id], ids=[conversation_id])
     elif row["assignee_kind"] != "ai" and act.turn["kind"] != "operator_turn":
         raise Conflict("The conversation is with people now, so they will end it. Complete your turn.")
-    elif await sql.has_pending_inbound(act.tx, **which):
+    elif await sql.customer_wrote_again(act.tx, **which, turn_id=act.turn["turn_id"]):
         raise Conflict(
             "The customer has written since this turn began. Complete it, and answer them in the next.",
             code="customer_waiting",

@@ -11,7 +11,7 @@ from balcao_assignment.ai.leasing import describe_turn
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import word_of
-from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.db.pool import Database, Transaction, act_as
 from balcao_runtime.errors import Conflict, invalid_field, no_such
 from balcao_runtime.events.log import append
 from balcao_runtime.ids import new_id
@@ -74,6 +74,11 @@ class ScheduleHandlers:
             await sql.conversation_lock(act.tx, organization_id=caller.organization_id, id=turn["conversation_id"])
             if cancelled := await sql.turn_cancel(act.tx, **which):
                 await append(act.tx, [facts.turn_changed(cancelled, "cancelled")])
+                if turn["state"] == "running":
+                    await act_as(act.tx, Caller.system(caller.organization_ids))
+                    await sql.waiting_turns_restart(
+                        act.tx, organization_id=caller.organization_id, conversation_id=turn["conversation_id"]
+                    )
             elif (turn := await sql.turn_get(act.tx, **which))["state"] != "cancelled":
                 raise Conflict(f"This {turn['kind']} is {turn['state']}, and you cannot cancel it.")
         return pb.CancelTurnResponse(turn=describe_turn(cancelled or turn))

@@ -1,5 +1,7 @@
 """Carries out a turn's fate. Callers act as the system and hold the locks of `turns_lock`."""
 
+import logging
+from collections.abc import Sequence
 from typing import Any
 
 from balcao.events.v1.events_pb2 import Event
@@ -7,11 +9,15 @@ from balcao_assignment import facts
 from balcao_assignment.ai.fates import Facts, Fate, Policy, review
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
+from balcao_runtime.db.isolation import apply_isolated
 from balcao_runtime.db.pool import Database, Transaction
 from balcao_runtime.events.log import append
 
+log = logging.getLogger(__name__)
+
 _ORGANIZATIONS_AT_ONCE = 20
 _TURNS_AT_ONCE = 100
+_RETRY_SECONDS = 30
 
 
 def facts_of(row: Any) -> Facts:
@@ -81,12 +87,20 @@ class Reviewer:
                 conversation_ids=[turn["conversation_id"] for turn in due],
                 also_id=None,
             )
-            policies = await read_policies(tx)
-            for organization_id, turn_id, _ in due:
-                # Read one at a time, because a turn's fate can change its conversation's other turns.
-                row = await sql.turn_facts(tx, organization_id=organization_id, id=turn_id)
-                if row["is_open"]:
-                    await settle(tx, row, review(facts_of(row), policies[organization_id]))
+            failed = await apply_isolated(tx, due, lambda some: _settle_all(tx, some))
+            for (organization_id, turn_id, _), error in failed:
+                # Left due, it would come first in every batch.
+                log.error("turn_not_reviewed", exc_info=error, extra={"turn_id": turn_id})
+                await sql.turn_review_later(tx, organization_id=organization_id, id=turn_id, seconds=_RETRY_SECONDS)
+
+
+async def _settle_all(tx: Transaction, turns: Sequence[Any]) -> None:
+    policies = await read_policies(tx)
+    for organization_id, turn_id, _ in turns:
+        # Read one at a time, because a turn's fate can change its conversation's other turns.
+        row = await sql.turn_facts(tx, organization_id=organization_id, id=turn_id)
+        if row["is_open"]:
+            await settle(tx, row, review(facts_of(row), policies[organization_id]))
 
 
 async def prune_turns(retention_seconds: float, tx: Transaction, limit: int) -> int:

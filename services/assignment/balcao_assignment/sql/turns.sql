@@ -71,10 +71,15 @@ RETURNING *;
 UPDATE assignment.turns SET state = 'cancelled', ended_at = clock_timestamp()
 WHERE organization_id = :organization_id AND conversation_id = :conversation_id AND state = 'pending' AND kind = 'inbound_turn';
 
--- name: has_pending_inbound$
+-- name: customer_wrote_again$
+-- In a conversation that is with people, their message makes no turn.
 SELECT EXISTS (
-    SELECT FROM assignment.turns
-    WHERE organization_id = :organization_id AND conversation_id = :id AND state = 'pending' AND kind = 'inbound_turn'
+    SELECT FROM assignment.turns t
+    JOIN assignment.conversations c ON (c.organization_id, c.id) = (t.organization_id, t.conversation_id)
+    WHERE c.organization_id = :organization_id AND c.id = :id AND (
+        t.state = 'pending' AND t.kind = 'inbound_turn'
+        OR t.id = :turn_id AND c.counted_up_to > t.heard_up_to AND c.waiting_since IS NOT NULL
+    )
 );
 
 -- name: waiting_turns_restart!
@@ -113,6 +118,10 @@ SELECT t.* FROM unnest(:organization_ids::uuid[]) AS o (id) CROSS JOIN LATERAL (
     SELECT organization_id, id, conversation_id FROM assignment.turns
     WHERE organization_id = o.id AND is_open AND review_at <= now() ORDER BY review_at LIMIT :share
 ) t;
+
+-- name: turn_review_later!
+UPDATE assignment.turns SET review_at = now() + make_interval(secs => :seconds)
+WHERE organization_id = :organization_id AND id = :id;
 
 -- name: turns_prune$
 WITH pruned AS (
