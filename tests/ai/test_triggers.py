@@ -5,10 +5,12 @@ import asyncio
 import pytest
 
 from balcao_assignment.ai.answering import mentions
+from balcao_simulator import Fault
 from tests.support.ai import Agent, turns_of
 from tests.support.sales import Sales
-from tests.support.steps import do, owners
+from tests.support.steps import do, owners, sender_paused
 from tests.support.turns import settled
+from tests.support.waiting import eventually
 
 
 async def reasons(desk, key):
@@ -129,3 +131,21 @@ async def test_a_stage_that_requires_a_person_hands_off_and_revokes_unless_the_a
     await sales.edit(lead, title="Bolo de milho")
     await settled(desk)
     assert (await desk.conversation(key))["status"] == "ai_handling"
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"), [(Fault.BARRED, "send_failed"), (Fault.ERROR_AFTER_SENDING, None)], ids=["refused", "unknown"]
+)
+async def test_a_reply_that_certainly_did_not_leave_hands_the_customer_to_people(desk, fault, reason):
+    agent = await Agent.hire(desk)
+    key = await desk.customer_writes()
+    turn = await agent.next_turn()
+    async with sender_paused(desk):
+        (reply,) = (await turn.do("messages", body="Temos sim"))["messages"]
+        await turn.call("complete")
+        desk.number.fail_next(fault)
+
+    await eventually(lambda: desk.events("message.failed"))
+    await desk.idle()
+
+    assert (await desk.conversation(key))["last_handoff_reason"] == reason, await desk.refresh(reply)

@@ -65,8 +65,13 @@ JOIN assignment.conversations c ON (c.organization_id, c.contact_id) = (l.organi
 WHERE l.status = 'open' AND s.requires_human AND c.status = 'ai_handling'
 GROUP BY c.organization_id, c.id;
 
+-- name: conversations_of_ai_messages
+SELECT organization_id, m.conversation_id FROM unnest(:organization_ids::uuid[], :ids::uuid[]) AS n (organization_id, id)
+JOIN ingest.published_messages m USING (organization_id, id)
+WHERE m.sent_via = 'ai';
+
 -- name: waits_restore
--- A stopped bubble answered nobody. Returns the conversations whose customer turns out to be waiting.
+-- A failed bubble answered nobody. Returns the conversations whose customer turns out to be waiting.
 UPDATE assignment.conversations c
 SET waiting_since = coalesce(c.waiting_since, c.last_inbound_at), waiting_arrived_at = coalesce(c.waiting_arrived_at, now())
 FROM unnest(:organization_ids::uuid[], :ids::uuid[]) AS n (organization_id, id)
