@@ -25,6 +25,8 @@ app = typer.Typer(
 )
 org = typer.Typer(help="Manage organizations.", no_args_is_help=True)
 events = typer.Typer(help="Look after the event log.", no_args_is_help=True)
+metrics = typer.Typer(help="Look after the metrics' projections.", no_args_is_help=True)
+app.add_typer(metrics, name="metrics")
 app.add_typer(org, name="org")
 app.add_typer(events, name="events")
 
@@ -106,6 +108,17 @@ def replay(
     from balcao_cli import admin
 
     typer.echo(f"Replaying {_run(admin.replay_events(DataDir(data_dir), event_id))} parked event(s).")
+
+
+@metrics.command()
+def rebuild(
+    organization: Annotated[str | None, typer.Option(help="One organization's slug or id. By default, all.")] = None,
+    data_dir: DataDirOption = datadir.DEFAULT,
+) -> None:
+    """Work the projections out again from the messages and histories. The mesh can keep running."""
+    from balcao_cli import admin
+
+    _run(admin.rebuild_metrics(DataDir(data_dir), organization, typer.echo))
 
 
 def _run(command: Coroutine[Any, Any, Any]) -> Any:

@@ -1,4 +1,4 @@
-"""The desk's settings. `routing.mode` is the column `routing_mode`, and `ai` has a table that only admins reach."""
+"""The desk's settings. `routing.mode` is the column `routing_mode`, and the admins' groups are in other tables."""
 
 from typing import Any
 
@@ -35,12 +35,17 @@ class SettingsHandlers:
             changes[_TAGS] = list(dict.fromkeys(normal_tag(tag, f"settings.{_TAGS}") for tag in changes[_TAGS]))
         if _KEYWORDS in changes:
             changes[_KEYWORDS] = _keywords(changes[_KEYWORDS])
-        ai = {path.removeprefix("ai."): value for path, value in changes.items() if path.startswith("ai.")}
         async with self._db.transaction(caller) as tx:
             patch = {path.replace(".", "_"): value for path, value in changes.items()}
             row = await sql.settings_update(tx, organization_id=caller.organization_id, patch=patch)
-            if ai and not await sql.ai_settings_update(tx, organization_id=caller.organization_id, patch=ai):
-                raise Forbidden("Only an admin can change the settings under ai.", details={"min_role": "admin"})
+            for group, update in (("ai", sql.ai_settings_update), ("metrics", sql.metrics_settings_update)):
+                part = {
+                    path.removeprefix(f"{group}."): changes[path] for path in changes if path.startswith(f"{group}.")
+                }
+                if part and not await update(tx, organization_id=caller.organization_id, patch=part):
+                    raise Forbidden(
+                        f"Only an admin can change the settings under {group}.", details={"min_role": "admin"}
+                    )
             settings = await _settings_of(tx, row)
             if changes:
                 changed = SettingsChanged(paths=changes)
@@ -65,6 +70,11 @@ async def _settings_of(tx: Transaction, row: Any) -> pb.Settings:
         raise role_too_low()
     routing = {name.removeprefix("routing_"): value for name, value in row.items() if name.startswith("routing_")}
     ai = await sql.ai_settings_get(tx, organization_id=row["organization_id"])
+    metrics = await sql.metrics_settings_get(tx, organization_id=row["organization_id"])
     return from_row(
-        pb.Settings, row, routing=from_row(pb.RoutingSettings, routing), ai=from_row(pb.AiSettings, ai) if ai else None
+        pb.Settings,
+        row,
+        routing=from_row(pb.RoutingSettings, routing),
+        ai=from_row(pb.AiSettings, ai) if ai else None,
+        metrics=from_row(pb.MetricsSettings, metrics) if metrics else None,
     )

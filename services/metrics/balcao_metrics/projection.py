@@ -1,33 +1,80 @@
-"""Keeps the projection current.
+"""Keeps the projections current.
 
-An event only names what changed, and the values come from the published views. So repeats and any
-order give the same result.
+An event only names what changed, and the values come from the published views. So repeats and any order give the
+same result, and a rebuild runs the same code.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
 
-from balcao.events.v1.events_pb2 import Event, MessagesMoved, MessageStored
+from balcao.events.v1.events_pb2 import Event, MessagesMoved
 from balcao_metrics.queries import sql
+from balcao_metrics.timeline import Ending, Fact, Message, Move, facts_of, first_times
 from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import Query, columns
 from balcao_runtime.events.log import fact_of
 
+# An organization, and a conversation or a message.
+Key = tuple[str, str]
 
-async def project(tx: Transaction, events: Sequence[Event]) -> None:
-    new_messages, reshuffled, reassigned = set(), set(), set()
+
+async def project_conversations(tx: Transaction, events: Sequence[Event]) -> None:
+    inbound, replies, changed = set(), set(), set()
     for event in events:
-        match fact := fact_of(event):
-            case MessageStored():
-                new_messages.add((event.organization_id, fact.message_id))
-            case MessagesMoved():
-                reshuffled.add((event.organization_id, fact.from_conversation_id))
-                reshuffled.add((event.organization_id, fact.to_conversation_id))
-            case _:
-                reassigned.add((event.organization_id, fact.conversation_id))
-    for query, keys in (
-        (sql.first_times_lower, new_messages),
-        (sql.first_times_recount, reshuffled),
-        (sql.owners_copy, reassigned),
-    ):
-        if keys:
-            organization_ids, ids = zip(*keys, strict=True)
-            await query(tx, organization_ids=organization_ids, ids=ids)
+        fact, organization_id = fact_of(event), event.organization_id
+        if event.HasField("message_received"):
+            inbound.add((organization_id, fact.message_id))
+        elif event.HasField("message_created"):
+            replies.add((organization_id, fact.message_id))
+        elif isinstance(fact, MessagesMoved):
+            changed |= {(organization_id, fact.from_conversation_id), (organization_id, fact.to_conversation_id)}
+        else:
+            changed.add((organization_id, fact.conversation_id))
+    # A customer's message changes no wait that has ended, so the busiest event needs no history.
+    if inbound:
+        await sql.first_inbound_lower(tx, **_arrays(inbound))
+    if replies:
+        changed |= set(map(tuple, await sql.conversations_of_messages(tx, **_arrays(replies))))
+    await refresh_conversations(tx, changed)
+
+
+async def project_sends(tx: Transaction, events: Sequence[Event]) -> None:
+    await refresh_sends(tx, {(event.organization_id, fact_of(event).message_id) for event in events})
+
+
+async def refresh_sends(tx: Transaction, keys: Collection[Key]) -> None:
+    await sql.sends_copy(tx, **_arrays(keys))
+
+
+async def refresh_conversations(tx: Transaction, keys: Collection[Key]) -> None:
+    """Work these conversations out again from their whole history, and write what differs."""
+    if not keys:
+        return
+    keys = list(keys)
+    messages = await _read(tx, sql.histories_messages, keys, Message)
+    moves = await _read(tx, sql.histories_moves, keys, Move)
+    endings = await _read(tx, sql.histories_endings, keys, Ending)
+    facts = [facts_of(messages[place], moves[place], endings[place]) for place in range(len(keys))]
+    first_inbound_at, first_reply_at = zip(*(first_times(messages[place]) for place in range(len(keys))), strict=True)
+    await sql.conversations_write(tx, **_arrays(keys), first_inbound_at=first_inbound_at, first_reply_at=first_reply_at)
+    await sql.facts_write(
+        tx,
+        **_arrays(keys),
+        counts=[len(some) for some in facts],
+        of=[place for place, some in enumerate(facts, 1) for _ in some],
+        place=[place for some in facts for place in range(len(some))],
+        **columns((fact for some in facts for fact in some), *Fact._fields),
+    )
+
+
+async def _read(tx: Transaction, query: Query, keys: Sequence[Key], kind: Any) -> defaultdict[int, list[Any]]:
+    """By the key's place in `keys`."""
+    found = defaultdict(list)
+    for place, *values in await query(tx, **_arrays(keys)):
+        found[place - 1].append(kind(*values))
+    return found
+
+
+def _arrays(keys: Collection[Key]) -> dict[str, list[str]]:
+    return {"organization_ids": [key[0] for key in keys], "ids": [key[1] for key in keys]}

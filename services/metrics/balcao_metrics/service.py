@@ -4,22 +4,31 @@ import contextlib
 from collections.abc import AsyncIterator
 from datetime import timedelta
 
-from balcao_metrics.projection import project
+from balcao_metrics.config import MetricsSettings
+from balcao_metrics.projection import project_conversations, project_sends
 from balcao_metrics.reports import ReportHandlers
+from balcao_runtime.db.pool import Database
 from balcao_runtime.service import Parts, Runtime, run_service
-from balcao_runtime.settings import Count, ServiceSettings, load
-
-
-class MetricsSettings(ServiceSettings):
-    metrics_window_days: Count = 30
+from balcao_runtime.settings import load
 
 
 @contextlib.asynccontextmanager
 async def assemble(runtime: Runtime[MetricsSettings]) -> AsyncIterator[Parts]:
-    yield Parts(
-        handlers=[ReportHandlers(runtime.db, timedelta(days=runtime.settings.metrics_window_days))],
-        workers=[runtime.consumer("conversations", project)],
-    )
+    settings = runtime.settings
+    async with Database.open(
+        settings.database_url.get_secret_value(),
+        name="reports",
+        size=settings.report_pool_size,
+        timeout_seconds=settings.report_timeout_seconds,
+        confined=True,
+    ) as reports:
+        yield Parts(
+            handlers=[ReportHandlers(reports, timedelta(days=settings.metrics_window_days))],
+            workers=[
+                runtime.consumer("conversations", project_conversations),
+                runtime.consumer("sends", project_sends),
+            ],
+        )
 
 
 def main() -> None:

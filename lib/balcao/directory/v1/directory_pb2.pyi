@@ -259,6 +259,7 @@ class Settings(_message.Message):
     CLAIM_CONFLICT_SECONDS_FIELD_NUMBER: _builtins.int
     CANONICAL_CONVERSATION_TAGS_FIELD_NUMBER: _builtins.int
     AI_FIELD_NUMBER: _builtins.int
+    METRICS_FIELD_NUMBER: _builtins.int
     visibility_mode: Global___VisibilityMode.ValueType
     claim_conflict_seconds: _builtins.int
     """For how long after a colleague took a conversation a claim is told who has it. Default 60."""
@@ -270,8 +271,10 @@ class Settings(_message.Message):
 
     @_builtins.property
     def ai(self) -> Global___AiSettings:
-        """Only an admin reads and changes these. Null for a manager."""
+        """Only an admin reads and changes these two. They are null for a manager."""
 
+    @_builtins.property
+    def metrics(self) -> Global___MetricsSettings: ...
     def __init__(
         self,
         *,
@@ -280,10 +283,11 @@ class Settings(_message.Message):
         claim_conflict_seconds: _builtins.int | None = ...,
         canonical_conversation_tags: _abc.Iterable[_builtins.str] | None = ...,
         ai: Global___AiSettings | None = ...,
+        metrics: Global___MetricsSettings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "ai", b"ai", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "ai", b"ai", "claim_conflict_seconds", b"claim_conflict_seconds", "metrics", b"metrics", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "ai", b"ai", "canonical_conversation_tags", b"canonical_conversation_tags", "claim_conflict_seconds", b"claim_conflict_seconds", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds", "_visibility_mode", b"_visibility_mode", "ai", b"ai", "canonical_conversation_tags", b"canonical_conversation_tags", "claim_conflict_seconds", b"claim_conflict_seconds", "metrics", b"metrics", "routing", b"routing", "visibility_mode", b"visibility_mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__claim_conflict_seconds: _TypeAlias = _typing.Literal["claim_conflict_seconds"]  # noqa: Y015
     _WhichOneofArgType__claim_conflict_seconds: _TypeAlias = _typing.Literal["_claim_conflict_seconds", b"_claim_conflict_seconds"]  # noqa: Y015
@@ -540,6 +544,37 @@ class AiSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__retry_seconds) -> _WhichOneofReturnType__retry_seconds | None: ...
 
 Global___AiSettings: _TypeAlias = AiSettings  # noqa: Y015
+
+@_typing.final
+class MetricsSettings(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESPONSE_TARGET_SECONDS_FIELD_NUMBER: _builtins.int
+    LONG_WAIT_SECONDS_FIELD_NUMBER: _builtins.int
+    response_target_seconds: _builtins.int
+    """A response is within target if it took at most this long. Default 300."""
+    long_wait_seconds: _builtins.int
+    """A customer who has been unanswered for longer counts as waiting long. Default 600."""
+    def __init__(
+        self,
+        *,
+        response_target_seconds: _builtins.int | None = ...,
+        long_wait_seconds: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_long_wait_seconds", b"_long_wait_seconds", "_response_target_seconds", b"_response_target_seconds", "long_wait_seconds", b"long_wait_seconds", "response_target_seconds", b"response_target_seconds"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_long_wait_seconds", b"_long_wait_seconds", "_response_target_seconds", b"_response_target_seconds", "long_wait_seconds", b"long_wait_seconds", "response_target_seconds", b"response_target_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__long_wait_seconds: _TypeAlias = _typing.Literal["long_wait_seconds"]  # noqa: Y015
+    _WhichOneofArgType__long_wait_seconds: _TypeAlias = _typing.Literal["_long_wait_seconds", b"_long_wait_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__response_target_seconds: _TypeAlias = _typing.Literal["response_target_seconds"]  # noqa: Y015
+    _WhichOneofArgType__response_target_seconds: _TypeAlias = _typing.Literal["_response_target_seconds", b"_response_target_seconds"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__long_wait_seconds) -> _WhichOneofReturnType__long_wait_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__response_target_seconds) -> _WhichOneofReturnType__response_target_seconds | None: ...
+
+Global___MetricsSettings: _TypeAlias = MetricsSettings  # noqa: Y015
 
 @_typing.final
 class CreateSessionRequest(_message.Message):

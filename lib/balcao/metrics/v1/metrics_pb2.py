@@ -23,11 +23,12 @@ _sym_db = _symbol_database.Default()
 
 
 from balcao.common.v1 import common_pb2 as balcao_dot_common_dot_v1_dot_common__pb2
+from balcao.common.v1 import files_pb2 as balcao_dot_common_dot_v1_dot_files__pb2
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61lcao/metrics/v1/metrics.proto\x12\x11\x62\x61lcao.metrics.v1\x1a\x1d\x62\x61lcao/common/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x98\x01\n\x10\x41ttendantMetrics\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1d\n\x15\x63onversations_handled\x18\x03 \x01(\x05\x12\'\n\x1a\x61vg_first_response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x1d\n\x1b_avg_first_response_seconds\"\xc6\x01\n\x1aGetAttendantMetricsRequest\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x1d\n\rowner_user_id\x18\x03 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12#\n\x13\x61ssigned_to_user_id\x18\x04 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\"\xbc\x01\n\x1bGetAttendantMetricsResponse\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x37\n\nattendants\x18\x03 \x03(\x0b\x32#.balcao.metrics.v1.AttendantMetrics2\xb1\x01\n\x0eMetricsService\x12\x9e\x01\n\x13GetAttendantMetrics\x12-.balcao.metrics.v1.GetAttendantMetricsRequest\x1a..balcao.metrics.v1.GetAttendantMetricsResponse\"(\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x1c\x12\x1a/api/v1/metrics/attendantsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61lcao/metrics/v1/metrics.proto\x12\x11\x62\x61lcao.metrics.v1\x1a\x1d\x62\x61lcao/common/v1/common.proto\x1a\x1c\x62\x61lcao/common/v1/files.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"h\n\x0b\x46unnelStage\x12\x10\n\x08stage_id\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x13\n\x0bpipeline_id\x18\x04 \x01(\t\x12\x15\n\rpipeline_name\x18\x05 \x01(\t\"\xb3\x01\n\x10\x41ttendantMetrics\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1d\n\x15\x63onversations_handled\x18\x03 \x01(\x05\x12\'\n\x1a\x61vg_first_response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x0b\n\x03won\x18\x05 \x01(\x05\x12\x0c\n\x04lost\x18\x06 \x01(\x05\x42\x1d\n\x1b_avg_first_response_seconds\"\xf0\x03\n\x0eServiceFigures\x12\x11\n\tresponses\x18\x01 \x01(\x05\x12!\n\x14response_p50_seconds\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12!\n\x14response_p90_seconds\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12 \n\x13within_target_share\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x10taken_from_queue\x18\x05 \x01(\x05\x12#\n\x16queue_wait_p50_seconds\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12#\n\x16queue_wait_p90_seconds\x18\x07 \x01(\x01H\x04\x88\x01\x01\x12\x14\n\x0ctransfers_in\x18\x08 \x01(\x05\x12\x15\n\rtransfers_out\x18\t \x01(\x05\x12\x10\n\x08resolved\x18\n \x01(\x05\x12\x0e\n\x06\x63losed\x18\x0b \x01(\x05\x12\x1c\n\x0fresolution_rate\x18\x0c \x01(\x01H\x05\x88\x01\x01\x42\x17\n\x15_response_p50_secondsB\x17\n\x15_response_p90_secondsB\x16\n\x14_within_target_shareB\x19\n\x17_queue_wait_p50_secondsB\x19\n\x17_queue_wait_p90_secondsB\x12\n\x10_resolution_rate\"e\n\x10\x41ttendantService\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x32\n\x07\x66igures\x18\x03 \x01(\x0b\x32!.balcao.metrics.v1.ServiceFigures\"u\n\tAiFigures\x12\x10\n\x08resolved\x18\x01 \x01(\x05\x12\x14\n\x0cnot_resolved\x18\x02 \x01(\x05\x12\x1b\n\x0eresolved_share\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08handoffs\x18\x04 \x01(\x05\x42\x11\n\x0f_resolved_share\"`\n\rAttendantLoad\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1a\n\x12live_conversations\x18\x03 \x01(\x05\x12\x14\n\x0cwaiting_long\x18\x04 \x01(\x05\"1\n\x0c\x46\x61ilureCount\x12\x12\n\nerror_code\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\"\xce\x01\n\x0f\x43hannelDelivery\x12\x12\n\nchannel_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07sending\x18\x03 \x01(\x05\x12\x0c\n\x04sent\x18\x04 \x01(\x05\x12\x11\n\tdelivered\x18\x05 \x01(\x05\x12\x0c\n\x04read\x18\x06 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x07 \x01(\x05\x12\x31\n\x08\x66\x61ilures\x18\x08 \x03(\x0b\x32\x1f.balcao.metrics.v1.FailureCount\x12\x16\n\x0estale_receipts\x18\t \x01(\x05\"\xe8\x01\n\x03\x44\x61y\x12\x0c\n\x04\x64\x61te\x18\x01 \x01(\t\x12\x1d\n\x15\x63onversations_started\x18\x02 \x01(\x05\x12\x1d\n\x15\x63onversations_handled\x18\x03 \x01(\x05\x12\'\n\x1a\x61vg_first_response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x0b\n\x03won\x18\x05 \x01(\x05\x12\x0c\n\x04lost\x18\x06 \x01(\x05\x12\x32\n\x07\x66igures\x18\x07 \x01(\x0b\x32!.balcao.metrics.v1.ServiceFiguresB\x1d\n\x1b_avg_first_response_seconds\"\xe3\x01\n\x1aGetAttendantMetricsRequest\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x1d\n\rowner_user_id\x18\x03 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12#\n\x13\x61ssigned_to_user_id\x18\x04 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12\x1b\n\x0bpipeline_id\x18\x05 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\"\xec\x01\n\x1bGetAttendantMetricsResponse\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x37\n\nattendants\x18\x03 \x03(\x0b\x32#.balcao.metrics.v1.AttendantMetrics\x12.\n\x06\x66unnel\x18\x04 \x03(\x0b\x32\x1e.balcao.metrics.v1.FunnelStage\"\xc4\x01\n\x18GetServiceMetricsRequest\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x1d\n\rowner_user_id\x18\x03 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12#\n\x13\x61ssigned_to_user_id\x18\x04 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\"\xb7\x02\n\x19GetServiceMetricsResponse\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x1f\n\x17response_target_seconds\x18\x03 \x01(\x05\x12\x37\n\nattendants\x18\x04 \x03(\x0b\x32#.balcao.metrics.v1.AttendantService\x12\x30\n\x05total\x18\x05 \x01(\x0b\x32!.balcao.metrics.v1.ServiceFigures\x12(\n\x02\x61i\x18\x06 \x01(\x0b\x32\x1c.balcao.metrics.v1.AiFigures\"[\n\x15GetLiveMetricsRequest\x12\x1d\n\rowner_user_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12#\n\x13\x61ssigned_to_user_id\x18\x02 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\"\xa4\x01\n\x16GetLiveMetricsResponse\x12\x34\n\nattendants\x18\x01 \x03(\x0b\x32 .balcao.metrics.v1.AttendantLoad\x12\x12\n\nqueue_size\x18\x02 \x01(\x05\x12\x0f\n\x07with_ai\x18\x03 \x01(\x05\x12\x14\n\x0cwaiting_long\x18\x04 \x01(\x05\x12\x19\n\x11long_wait_seconds\x18\x05 \x01(\x05\"\x81\x01\n\x19GetDeliveryMetricsRequest\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\"\xb8\x01\n\x1aGetDeliveryMetricsResponse\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x34\n\x08\x63hannels\x18\x03 \x03(\x0b\x32\".balcao.metrics.v1.ChannelDelivery\"\xc2\x01\n\x16GetDailyMetricsRequest\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x1d\n\rowner_user_id\x18\x03 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12#\n\x13\x61ssigned_to_user_id\x18\x04 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\"\xb7\x01\n\x17GetDailyMetricsResponse\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x10\n\x08timezone\x18\x03 \x01(\t\x12$\n\x04\x64\x61ys\x18\x04 \x03(\x0b\x32\x16.balcao.metrics.v1.Day\"\xeb\x01\n\x14\x45xportMetricsRequest\x12\x33\n\tfrom_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04\x66rom\x12/\n\x07to_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02to\x12\x1d\n\rowner_user_id\x18\x03 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12#\n\x13\x61ssigned_to_user_id\x18\x04 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12)\n\x06report\x18\x05 \x01(\x0e\x32\x19.balcao.metrics.v1.Report\"B\n\x15\x45xportMetricsResponse\x12)\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1b.balcao.common.v1.FileChunk*q\n\x06Report\x12\x16\n\x12REPORT_UNSPECIFIED\x10\x00\x12\x15\n\x11REPORT_ATTENDANTS\x10\x01\x12\x10\n\x0cREPORT_DAILY\x10\x02\x12\x11\n\rREPORT_FUNNEL\x10\x03\x12\x13\n\x0fREPORT_DELIVERY\x10\x04\x32\x93\x07\n\x0eMetricsService\x12\x9e\x01\n\x13GetAttendantMetrics\x12-.balcao.metrics.v1.GetAttendantMetricsRequest\x1a..balcao.metrics.v1.GetAttendantMetricsResponse\"(\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x1c\x12\x1a/api/v1/metrics/attendants\x12\x95\x01\n\x11GetServiceMetrics\x12+.balcao.metrics.v1.GetServiceMetricsRequest\x1a,.balcao.metrics.v1.GetServiceMetricsResponse\"%\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x19\x12\x17/api/v1/metrics/service\x12\x88\x01\n\x0eGetLiveMetrics\x12(.balcao.metrics.v1.GetLiveMetricsRequest\x1a).balcao.metrics.v1.GetLiveMetricsResponse\"!\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x15\x12\x13/api/v1/metrics/now\x12\x99\x01\n\x12GetDeliveryMetrics\x12,.balcao.metrics.v1.GetDeliveryMetricsRequest\x1a-.balcao.metrics.v1.GetDeliveryMetricsResponse\"&\xca\xf3\x18\x02\x08\x03\x82\xd3\xe4\x93\x02\x1a\x12\x18/api/v1/metrics/delivery\x12\x8d\x01\n\x0fGetDailyMetrics\x12).balcao.metrics.v1.GetDailyMetricsRequest\x1a*.balcao.metrics.v1.GetDailyMetricsResponse\"#\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x17\x12\x15/api/v1/metrics/daily\x12\x90\x01\n\rExportMetrics\x12\'.balcao.metrics.v1.ExportMetricsRequest\x1a(.balcao.metrics.v1.ExportMetricsResponse\"*\xca\xf3\x18\x02\x08\x02\x82\xd3\xe4\x93\x02\x1e\x12\x16/api/v1/metrics/exportb\x04\x66ile0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,14 +39,80 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETATTENDANTMETRICSREQUEST'].fields_by_name['owner_user_id']._serialized_options = b'\322\363\030\002\020\001'
   _globals['_GETATTENDANTMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._loaded_options = None
   _globals['_GETATTENDANTMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_GETATTENDANTMETRICSREQUEST'].fields_by_name['pipeline_id']._loaded_options = None
+  _globals['_GETATTENDANTMETRICSREQUEST'].fields_by_name['pipeline_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_GETSERVICEMETRICSREQUEST'].fields_by_name['owner_user_id']._loaded_options = None
+  _globals['_GETSERVICEMETRICSREQUEST'].fields_by_name['owner_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_GETSERVICEMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._loaded_options = None
+  _globals['_GETSERVICEMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_GETLIVEMETRICSREQUEST'].fields_by_name['owner_user_id']._loaded_options = None
+  _globals['_GETLIVEMETRICSREQUEST'].fields_by_name['owner_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_GETLIVEMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._loaded_options = None
+  _globals['_GETLIVEMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_GETDAILYMETRICSREQUEST'].fields_by_name['owner_user_id']._loaded_options = None
+  _globals['_GETDAILYMETRICSREQUEST'].fields_by_name['owner_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_GETDAILYMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._loaded_options = None
+  _globals['_GETDAILYMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_EXPORTMETRICSREQUEST'].fields_by_name['owner_user_id']._loaded_options = None
+  _globals['_EXPORTMETRICSREQUEST'].fields_by_name['owner_user_id']._serialized_options = b'\322\363\030\002\020\001'
+  _globals['_EXPORTMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._loaded_options = None
+  _globals['_EXPORTMETRICSREQUEST'].fields_by_name['assigned_to_user_id']._serialized_options = b'\322\363\030\002\020\001'
   _globals['_METRICSSERVICE'].methods_by_name['GetAttendantMetrics']._loaded_options = None
   _globals['_METRICSSERVICE'].methods_by_name['GetAttendantMetrics']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002\034\022\032/api/v1/metrics/attendants'
-  _globals['_ATTENDANTMETRICS']._serialized_start=149
-  _globals['_ATTENDANTMETRICS']._serialized_end=301
-  _globals['_GETATTENDANTMETRICSREQUEST']._serialized_start=304
-  _globals['_GETATTENDANTMETRICSREQUEST']._serialized_end=502
-  _globals['_GETATTENDANTMETRICSRESPONSE']._serialized_start=505
-  _globals['_GETATTENDANTMETRICSRESPONSE']._serialized_end=693
-  _globals['_METRICSSERVICE']._serialized_start=696
-  _globals['_METRICSSERVICE']._serialized_end=873
+  _globals['_METRICSSERVICE'].methods_by_name['GetServiceMetrics']._loaded_options = None
+  _globals['_METRICSSERVICE'].methods_by_name['GetServiceMetrics']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002\031\022\027/api/v1/metrics/service'
+  _globals['_METRICSSERVICE'].methods_by_name['GetLiveMetrics']._loaded_options = None
+  _globals['_METRICSSERVICE'].methods_by_name['GetLiveMetrics']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002\025\022\023/api/v1/metrics/now'
+  _globals['_METRICSSERVICE'].methods_by_name['GetDeliveryMetrics']._loaded_options = None
+  _globals['_METRICSSERVICE'].methods_by_name['GetDeliveryMetrics']._serialized_options = b'\312\363\030\002\010\003\202\323\344\223\002\032\022\030/api/v1/metrics/delivery'
+  _globals['_METRICSSERVICE'].methods_by_name['GetDailyMetrics']._loaded_options = None
+  _globals['_METRICSSERVICE'].methods_by_name['GetDailyMetrics']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002\027\022\025/api/v1/metrics/daily'
+  _globals['_METRICSSERVICE'].methods_by_name['ExportMetrics']._loaded_options = None
+  _globals['_METRICSSERVICE'].methods_by_name['ExportMetrics']._serialized_options = b'\312\363\030\002\010\002\202\323\344\223\002\036\022\026/api/v1/metrics/exportb\004file'
+  _globals['_REPORT']._serialized_start=4030
+  _globals['_REPORT']._serialized_end=4143
+  _globals['_FUNNELSTAGE']._serialized_start=178
+  _globals['_FUNNELSTAGE']._serialized_end=282
+  _globals['_ATTENDANTMETRICS']._serialized_start=285
+  _globals['_ATTENDANTMETRICS']._serialized_end=464
+  _globals['_SERVICEFIGURES']._serialized_start=467
+  _globals['_SERVICEFIGURES']._serialized_end=963
+  _globals['_ATTENDANTSERVICE']._serialized_start=965
+  _globals['_ATTENDANTSERVICE']._serialized_end=1066
+  _globals['_AIFIGURES']._serialized_start=1068
+  _globals['_AIFIGURES']._serialized_end=1185
+  _globals['_ATTENDANTLOAD']._serialized_start=1187
+  _globals['_ATTENDANTLOAD']._serialized_end=1283
+  _globals['_FAILURECOUNT']._serialized_start=1285
+  _globals['_FAILURECOUNT']._serialized_end=1334
+  _globals['_CHANNELDELIVERY']._serialized_start=1337
+  _globals['_CHANNELDELIVERY']._serialized_end=1543
+  _globals['_DAY']._serialized_start=1546
+  _globals['_DAY']._serialized_end=1778
+  _globals['_GETATTENDANTMETRICSREQUEST']._serialized_start=1781
+  _globals['_GETATTENDANTMETRICSREQUEST']._serialized_end=2008
+  _globals['_GETATTENDANTMETRICSRESPONSE']._serialized_start=2011
+  _globals['_GETATTENDANTMETRICSRESPONSE']._serialized_end=2247
+  _globals['_GETSERVICEMETRICSREQUEST']._serialized_start=2250
+  _globals['_GETSERVICEMETRICSREQUEST']._serialized_end=2446
+  _globals['_GETSERVICEMETRICSRESPONSE']._serialized_start=2449
+  _globals['_GETSERVICEMETRICSRESPONSE']._serialized_end=2760
+  _globals['_GETLIVEMETRICSREQUEST']._serialized_start=2762
+  _globals['_GETLIVEMETRICSREQUEST']._serialized_end=2853
+  _globals['_GETLIVEMETRICSRESPONSE']._serialized_start=2856
+  _globals['_GETLIVEMETRICSRESPONSE']._serialized_end=3020
+  _globals['_GETDELIVERYMETRICSREQUEST']._serialized_start=3023
+  _globals['_GETDELIVERYMETRICSREQUEST']._serialized_end=3152
+  _globals['_GETDELIVERYMETRICSRESPONSE']._serialized_start=3155
+  _globals['_GETDELIVERYMETRICSRESPONSE']._serialized_end=3339
+  _globals['_GETDAILYMETRICSREQUEST']._serialized_start=3342
+  _globals['_GETDAILYMETRICSREQUEST']._serialized_end=3536
+  _globals['_GETDAILYMETRICSRESPONSE']._serialized_start=3539
+  _globals['_GETDAILYMETRICSRESPONSE']._serialized_end=3722
+  _globals['_EXPORTMETRICSREQUEST']._serialized_start=3725
+  _globals['_EXPORTMETRICSREQUEST']._serialized_end=3960
+  _globals['_EXPORTMETRICSRESPONSE']._serialized_start=3962
+  _globals['_EXPORTMETRICSRESPONSE']._serialized_end=4028
+  _globals['_METRICSSERVICE']._serialized_start=4146
+  _globals['_METRICSSERVICE']._serialized_end=5061
 # @@protoc_insertion_point(module_scope)

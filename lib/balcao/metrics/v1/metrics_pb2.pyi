@@ -3,11 +3,13 @@
 isort:skip_file
 """
 
+from balcao.common.v1 import files_pb2 as _files_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -19,16 +21,74 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Report:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ReportEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Report.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    REPORT_UNSPECIFIED: _Report.ValueType  # 0
+    REPORT_ATTENDANTS: _Report.ValueType  # 1
+    """The fixed figures and the service figures, a row for each attendant. The default."""
+    REPORT_DAILY: _Report.ValueType  # 2
+    REPORT_FUNNEL: _Report.ValueType  # 3
+    REPORT_DELIVERY: _Report.ValueType  # 4
+    """For managers."""
+
+class Report(_Report, metaclass=_ReportEnumTypeWrapper): ...
+
+REPORT_UNSPECIFIED: Report.ValueType  # 0
+REPORT_ATTENDANTS: Report.ValueType  # 1
+"""The fixed figures and the service figures, a row for each attendant. The default."""
+REPORT_DAILY: Report.ValueType  # 2
+REPORT_FUNNEL: Report.ValueType  # 3
+REPORT_DELIVERY: Report.ValueType  # 4
+"""For managers."""
+Global___Report: _TypeAlias = Report  # noqa: Y015
+
+@_typing.final
+class FunnelStage(_message.Message):
+    """The open leads in one stage, now."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STAGE_ID_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    PIPELINE_ID_FIELD_NUMBER: _builtins.int
+    PIPELINE_NAME_FIELD_NUMBER: _builtins.int
+    stage_id: _builtins.str
+    count: _builtins.int
+    name: _builtins.str
+    pipeline_id: _builtins.str
+    pipeline_name: _builtins.str
+    def __init__(
+        self,
+        *,
+        stage_id: _builtins.str = ...,
+        count: _builtins.int = ...,
+        name: _builtins.str = ...,
+        pipeline_id: _builtins.str = ...,
+        pipeline_name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "name", b"name", "pipeline_id", b"pipeline_id", "pipeline_name", b"pipeline_name", "stage_id", b"stage_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FunnelStage: _TypeAlias = FunnelStage  # noqa: Y015
+
 @_typing.final
 class AttendantMetrics(_message.Message):
-    """Figures follow a conversation's current owner, so a transfer moves them."""
-
     DESCRIPTOR: _descriptor.Descriptor
 
     USER_ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     CONVERSATIONS_HANDLED_FIELD_NUMBER: _builtins.int
     AVG_FIRST_RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
+    WON_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     name: _builtins.str
     conversations_handled: _builtins.int
@@ -37,6 +97,9 @@ class AttendantMetrics(_message.Message):
     """Mean time from the customer's first message to a person's first reply, over the replies
     in the window. Null when there are none.
     """
+    won: _builtins.int
+    """Leads they own that were closed in the window."""
+    lost: _builtins.int
     def __init__(
         self,
         *,
@@ -44,16 +107,299 @@ class AttendantMetrics(_message.Message):
         name: _builtins.str = ...,
         conversations_handled: _builtins.int = ...,
         avg_first_response_seconds: _builtins.float | None = ...,
+        won: _builtins.int = ...,
+        lost: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_avg_first_response_seconds", b"_avg_first_response_seconds", "avg_first_response_seconds", b"avg_first_response_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_avg_first_response_seconds", b"_avg_first_response_seconds", "avg_first_response_seconds", b"avg_first_response_seconds", "conversations_handled", b"conversations_handled", "name", b"name", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_avg_first_response_seconds", b"_avg_first_response_seconds", "avg_first_response_seconds", b"avg_first_response_seconds", "conversations_handled", b"conversations_handled", "lost", b"lost", "name", b"name", "user_id", b"user_id", "won", b"won"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__avg_first_response_seconds: _TypeAlias = _typing.Literal["avg_first_response_seconds"]  # noqa: Y015
     _WhichOneofArgType__avg_first_response_seconds: _TypeAlias = _typing.Literal["_avg_first_response_seconds", b"_avg_first_response_seconds"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__avg_first_response_seconds) -> _WhichOneofReturnType__avg_first_response_seconds | None: ...
 
 Global___AttendantMetrics: _TypeAlias = AttendantMetrics  # noqa: Y015
+
+@_typing.final
+class ServiceFigures(_message.Message):
+    """Percentiles interpolate, and a percentile or a share is null when it has no samples."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESPONSES_FIELD_NUMBER: _builtins.int
+    RESPONSE_P50_SECONDS_FIELD_NUMBER: _builtins.int
+    RESPONSE_P90_SECONDS_FIELD_NUMBER: _builtins.int
+    WITHIN_TARGET_SHARE_FIELD_NUMBER: _builtins.int
+    TAKEN_FROM_QUEUE_FIELD_NUMBER: _builtins.int
+    QUEUE_WAIT_P50_SECONDS_FIELD_NUMBER: _builtins.int
+    QUEUE_WAIT_P90_SECONDS_FIELD_NUMBER: _builtins.int
+    TRANSFERS_IN_FIELD_NUMBER: _builtins.int
+    TRANSFERS_OUT_FIELD_NUMBER: _builtins.int
+    RESOLVED_FIELD_NUMBER: _builtins.int
+    CLOSED_FIELD_NUMBER: _builtins.int
+    RESOLUTION_RATE_FIELD_NUMBER: _builtins.int
+    responses: _builtins.int
+    """Waits that a person's reply ended."""
+    response_p50_seconds: _builtins.float
+    response_p90_seconds: _builtins.float
+    within_target_share: _builtins.float
+    """The share of them that took at most `metrics.response_target_seconds`, from 0 to 1."""
+    taken_from_queue: _builtins.int
+    """Times that a conversation left the queue for a person."""
+    queue_wait_p50_seconds: _builtins.float
+    queue_wait_p90_seconds: _builtins.float
+    transfers_in: _builtins.int
+    transfers_out: _builtins.int
+    resolved: _builtins.int
+    """Times that a live conversation was resolved; was closed or archived."""
+    closed: _builtins.int
+    resolution_rate: _builtins.float
+    """`resolved`, over that and `closed`. For one attendant, also over those that left them while live."""
+    def __init__(
+        self,
+        *,
+        responses: _builtins.int = ...,
+        response_p50_seconds: _builtins.float | None = ...,
+        response_p90_seconds: _builtins.float | None = ...,
+        within_target_share: _builtins.float | None = ...,
+        taken_from_queue: _builtins.int = ...,
+        queue_wait_p50_seconds: _builtins.float | None = ...,
+        queue_wait_p90_seconds: _builtins.float | None = ...,
+        transfers_in: _builtins.int = ...,
+        transfers_out: _builtins.int = ...,
+        resolved: _builtins.int = ...,
+        closed: _builtins.int = ...,
+        resolution_rate: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_queue_wait_p50_seconds", b"_queue_wait_p50_seconds", "_queue_wait_p90_seconds", b"_queue_wait_p90_seconds", "_resolution_rate", b"_resolution_rate", "_response_p50_seconds", b"_response_p50_seconds", "_response_p90_seconds", b"_response_p90_seconds", "_within_target_share", b"_within_target_share", "queue_wait_p50_seconds", b"queue_wait_p50_seconds", "queue_wait_p90_seconds", b"queue_wait_p90_seconds", "resolution_rate", b"resolution_rate", "response_p50_seconds", b"response_p50_seconds", "response_p90_seconds", b"response_p90_seconds", "within_target_share", b"within_target_share"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_queue_wait_p50_seconds", b"_queue_wait_p50_seconds", "_queue_wait_p90_seconds", b"_queue_wait_p90_seconds", "_resolution_rate", b"_resolution_rate", "_response_p50_seconds", b"_response_p50_seconds", "_response_p90_seconds", b"_response_p90_seconds", "_within_target_share", b"_within_target_share", "closed", b"closed", "queue_wait_p50_seconds", b"queue_wait_p50_seconds", "queue_wait_p90_seconds", b"queue_wait_p90_seconds", "resolution_rate", b"resolution_rate", "resolved", b"resolved", "response_p50_seconds", b"response_p50_seconds", "response_p90_seconds", b"response_p90_seconds", "responses", b"responses", "taken_from_queue", b"taken_from_queue", "transfers_in", b"transfers_in", "transfers_out", b"transfers_out", "within_target_share", b"within_target_share"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__queue_wait_p50_seconds: _TypeAlias = _typing.Literal["queue_wait_p50_seconds"]  # noqa: Y015
+    _WhichOneofArgType__queue_wait_p50_seconds: _TypeAlias = _typing.Literal["_queue_wait_p50_seconds", b"_queue_wait_p50_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__queue_wait_p90_seconds: _TypeAlias = _typing.Literal["queue_wait_p90_seconds"]  # noqa: Y015
+    _WhichOneofArgType__queue_wait_p90_seconds: _TypeAlias = _typing.Literal["_queue_wait_p90_seconds", b"_queue_wait_p90_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__resolution_rate: _TypeAlias = _typing.Literal["resolution_rate"]  # noqa: Y015
+    _WhichOneofArgType__resolution_rate: _TypeAlias = _typing.Literal["_resolution_rate", b"_resolution_rate"]  # noqa: Y015
+    _WhichOneofReturnType__response_p50_seconds: _TypeAlias = _typing.Literal["response_p50_seconds"]  # noqa: Y015
+    _WhichOneofArgType__response_p50_seconds: _TypeAlias = _typing.Literal["_response_p50_seconds", b"_response_p50_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__response_p90_seconds: _TypeAlias = _typing.Literal["response_p90_seconds"]  # noqa: Y015
+    _WhichOneofArgType__response_p90_seconds: _TypeAlias = _typing.Literal["_response_p90_seconds", b"_response_p90_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__within_target_share: _TypeAlias = _typing.Literal["within_target_share"]  # noqa: Y015
+    _WhichOneofArgType__within_target_share: _TypeAlias = _typing.Literal["_within_target_share", b"_within_target_share"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__queue_wait_p50_seconds) -> _WhichOneofReturnType__queue_wait_p50_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__queue_wait_p90_seconds) -> _WhichOneofReturnType__queue_wait_p90_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__resolution_rate) -> _WhichOneofReturnType__resolution_rate | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__response_p50_seconds) -> _WhichOneofReturnType__response_p50_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__response_p90_seconds) -> _WhichOneofReturnType__response_p90_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__within_target_share) -> _WhichOneofReturnType__within_target_share | None: ...
+
+Global___ServiceFigures: _TypeAlias = ServiceFigures  # noqa: Y015
+
+@_typing.final
+class AttendantService(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    FIGURES_FIELD_NUMBER: _builtins.int
+    user_id: _builtins.str
+    name: _builtins.str
+    @_builtins.property
+    def figures(self) -> Global___ServiceFigures: ...
+    def __init__(
+        self,
+        *,
+        user_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        figures: Global___ServiceFigures | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["figures", b"figures"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["figures", b"figures", "name", b"name", "user_id", b"user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AttendantService: _TypeAlias = AttendantService  # noqa: Y015
+
+@_typing.final
+class AiFigures(_message.Message):
+    """How the AI's spells with a conversation ended."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESOLVED_FIELD_NUMBER: _builtins.int
+    NOT_RESOLVED_FIELD_NUMBER: _builtins.int
+    RESOLVED_SHARE_FIELD_NUMBER: _builtins.int
+    HANDOFFS_FIELD_NUMBER: _builtins.int
+    resolved: _builtins.int
+    not_resolved: _builtins.int
+    """Handed off, taken over, sent to the queue or closed."""
+    resolved_share: _builtins.float
+    handoffs: _builtins.int
+    def __init__(
+        self,
+        *,
+        resolved: _builtins.int = ...,
+        not_resolved: _builtins.int = ...,
+        resolved_share: _builtins.float | None = ...,
+        handoffs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_resolved_share", b"_resolved_share", "resolved_share", b"resolved_share"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_resolved_share", b"_resolved_share", "handoffs", b"handoffs", "not_resolved", b"not_resolved", "resolved", b"resolved", "resolved_share", b"resolved_share"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__resolved_share: _TypeAlias = _typing.Literal["resolved_share"]  # noqa: Y015
+    _WhichOneofArgType__resolved_share: _TypeAlias = _typing.Literal["_resolved_share", b"_resolved_share"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__resolved_share) -> _WhichOneofReturnType__resolved_share | None: ...
+
+Global___AiFigures: _TypeAlias = AiFigures  # noqa: Y015
+
+@_typing.final
+class AttendantLoad(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    LIVE_CONVERSATIONS_FIELD_NUMBER: _builtins.int
+    WAITING_LONG_FIELD_NUMBER: _builtins.int
+    user_id: _builtins.str
+    name: _builtins.str
+    live_conversations: _builtins.int
+    waiting_long: _builtins.int
+    """Of those, the ones whose customer has been unanswered for over `metrics.long_wait_seconds`."""
+    def __init__(
+        self,
+        *,
+        user_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        live_conversations: _builtins.int = ...,
+        waiting_long: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["live_conversations", b"live_conversations", "name", b"name", "user_id", b"user_id", "waiting_long", b"waiting_long"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AttendantLoad: _TypeAlias = AttendantLoad  # noqa: Y015
+
+@_typing.final
+class FailureCount(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ERROR_CODE_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    error_code: _builtins.str
+    count: _builtins.int
+    def __init__(
+        self,
+        *,
+        error_code: _builtins.str = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "error_code", b"error_code"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FailureCount: _TypeAlias = FailureCount  # noqa: Y015
+
+@_typing.final
+class ChannelDelivery(_message.Message):
+    """Each message counts by its status now. One that was read counts as delivered and sent too."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANNEL_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    SENDING_FIELD_NUMBER: _builtins.int
+    SENT_FIELD_NUMBER: _builtins.int
+    DELIVERED_FIELD_NUMBER: _builtins.int
+    READ_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
+    STALE_RECEIPTS_FIELD_NUMBER: _builtins.int
+    channel_id: _builtins.str
+    name: _builtins.str
+    sending: _builtins.int
+    sent: _builtins.int
+    delivered: _builtins.int
+    read: _builtins.int
+    failed: _builtins.int
+    stale_receipts: _builtins.int
+    """Receipts that came in the window and changed no status, of those that are still kept."""
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___FailureCount]: ...
+    def __init__(
+        self,
+        *,
+        channel_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        sending: _builtins.int = ...,
+        sent: _builtins.int = ...,
+        delivered: _builtins.int = ...,
+        read: _builtins.int = ...,
+        failed: _builtins.int = ...,
+        failures: _abc.Iterable[Global___FailureCount] | None = ...,
+        stale_receipts: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel_id", b"channel_id", "delivered", b"delivered", "failed", b"failed", "failures", b"failures", "name", b"name", "read", b"read", "sending", b"sending", "sent", b"sent", "stale_receipts", b"stale_receipts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChannelDelivery: _TypeAlias = ChannelDelivery  # noqa: Y015
+
+@_typing.final
+class Day(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATE_FIELD_NUMBER: _builtins.int
+    CONVERSATIONS_STARTED_FIELD_NUMBER: _builtins.int
+    CONVERSATIONS_HANDLED_FIELD_NUMBER: _builtins.int
+    AVG_FIRST_RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
+    WON_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
+    FIGURES_FIELD_NUMBER: _builtins.int
+    date: _builtins.str
+    """Such as `2026-12-25`. The first and the last may be partial."""
+    conversations_started: _builtins.int
+    """Conversations whose customer first wrote that day. For one attendant, of those that they own."""
+    conversations_handled: _builtins.int
+    avg_first_response_seconds: _builtins.float
+    won: _builtins.int
+    lost: _builtins.int
+    @_builtins.property
+    def figures(self) -> Global___ServiceFigures: ...
+    def __init__(
+        self,
+        *,
+        date: _builtins.str = ...,
+        conversations_started: _builtins.int = ...,
+        conversations_handled: _builtins.int = ...,
+        avg_first_response_seconds: _builtins.float | None = ...,
+        won: _builtins.int = ...,
+        lost: _builtins.int = ...,
+        figures: Global___ServiceFigures | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_avg_first_response_seconds", b"_avg_first_response_seconds", "avg_first_response_seconds", b"avg_first_response_seconds", "figures", b"figures"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_avg_first_response_seconds", b"_avg_first_response_seconds", "avg_first_response_seconds", b"avg_first_response_seconds", "conversations_handled", b"conversations_handled", "conversations_started", b"conversations_started", "date", b"date", "figures", b"figures", "lost", b"lost", "won", b"won"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__avg_first_response_seconds: _TypeAlias = _typing.Literal["avg_first_response_seconds"]  # noqa: Y015
+    _WhichOneofArgType__avg_first_response_seconds: _TypeAlias = _typing.Literal["_avg_first_response_seconds", b"_avg_first_response_seconds"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__avg_first_response_seconds) -> _WhichOneofReturnType__avg_first_response_seconds | None: ...
+
+Global___Day: _TypeAlias = Day  # noqa: Y015
 
 @_typing.final
 class GetAttendantMetricsRequest(_message.Message):
@@ -63,8 +409,84 @@ class GetAttendantMetricsRequest(_message.Message):
     TO_TIME_FIELD_NUMBER: _builtins.int
     OWNER_USER_ID_FIELD_NUMBER: _builtins.int
     ASSIGNED_TO_USER_ID_FIELD_NUMBER: _builtins.int
+    PIPELINE_ID_FIELD_NUMBER: _builtins.int
     owner_user_id: _builtins.str
-    """Only this attendant."""
+    """Only this attendant. An agent gets their own figures, whatever they ask for."""
+    assigned_to_user_id: _builtins.str
+    """Another name for `owner_user_id`."""
+    pipeline_id: _builtins.str
+    """Only this pipeline's stages in the funnel."""
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp:
+        """Start of the window, included. Default: 30 days before its end."""
+
+    @_builtins.property
+    def to_time(self) -> _timestamp_pb2.Timestamp:
+        """End of the window, left out. Default: now."""
+
+    def __init__(
+        self,
+        *,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        to_time: _timestamp_pb2.Timestamp | None = ...,
+        owner_user_id: _builtins.str = ...,
+        assigned_to_user_id: _builtins.str = ...,
+        pipeline_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigned_to_user_id", b"assigned_to_user_id", "from_time", b"from_time", "owner_user_id", b"owner_user_id", "pipeline_id", b"pipeline_id", "to_time", b"to_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAttendantMetricsRequest: _TypeAlias = GetAttendantMetricsRequest  # noqa: Y015
+
+@_typing.final
+class GetAttendantMetricsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    TO_TIME_FIELD_NUMBER: _builtins.int
+    ATTENDANTS_FIELD_NUMBER: _builtins.int
+    FUNNEL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def to_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def attendants(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttendantMetrics]:
+        """Every attendant, and anyone who was one and has figures."""
+
+    @_builtins.property
+    def funnel(self) -> _containers.RepeatedCompositeFieldContainer[Global___FunnelStage]:
+        """Every stage that is not archived, in order within each pipeline."""
+
+    def __init__(
+        self,
+        *,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        to_time: _timestamp_pb2.Timestamp | None = ...,
+        attendants: _abc.Iterable[Global___AttendantMetrics] | None = ...,
+        funnel: _abc.Iterable[Global___FunnelStage] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendants", b"attendants", "from_time", b"from_time", "funnel", b"funnel", "to_time", b"to_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAttendantMetricsResponse: _TypeAlias = GetAttendantMetricsResponse  # noqa: Y015
+
+@_typing.final
+class GetServiceMetricsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    TO_TIME_FIELD_NUMBER: _builtins.int
+    OWNER_USER_ID_FIELD_NUMBER: _builtins.int
+    ASSIGNED_TO_USER_ID_FIELD_NUMBER: _builtins.int
+    owner_user_id: _builtins.str
+    """Only this attendant. An agent gets their own figures, whatever they ask for."""
     assigned_to_user_id: _builtins.str
     """Another name for `owner_user_id`."""
     @_builtins.property
@@ -89,32 +511,287 @@ class GetAttendantMetricsRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetAttendantMetricsRequest: _TypeAlias = GetAttendantMetricsRequest  # noqa: Y015
+Global___GetServiceMetricsRequest: _TypeAlias = GetServiceMetricsRequest  # noqa: Y015
 
 @_typing.final
-class GetAttendantMetricsResponse(_message.Message):
+class GetServiceMetricsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     FROM_TIME_FIELD_NUMBER: _builtins.int
     TO_TIME_FIELD_NUMBER: _builtins.int
+    RESPONSE_TARGET_SECONDS_FIELD_NUMBER: _builtins.int
     ATTENDANTS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    AI_FIELD_NUMBER: _builtins.int
+    response_target_seconds: _builtins.int
     @_builtins.property
     def from_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def to_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
-    def attendants(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttendantMetrics]: ...
+    def attendants(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttendantService]: ...
+    @_builtins.property
+    def total(self) -> Global___ServiceFigures:
+        """The whole desk, with what had no owner. Null, like `ai`, for one attendant's report."""
+
+    @_builtins.property
+    def ai(self) -> Global___AiFigures: ...
     def __init__(
         self,
         *,
         from_time: _timestamp_pb2.Timestamp | None = ...,
         to_time: _timestamp_pb2.Timestamp | None = ...,
-        attendants: _abc.Iterable[Global___AttendantMetrics] | None = ...,
+        response_target_seconds: _builtins.int = ...,
+        attendants: _abc.Iterable[Global___AttendantService] | None = ...,
+        total: Global___ServiceFigures | None = ...,
+        ai: Global___AiFigures | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ai", b"ai", "from_time", b"from_time", "to_time", b"to_time", "total", b"total"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendants", b"attendants", "from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ai", b"ai", "attendants", b"attendants", "from_time", b"from_time", "response_target_seconds", b"response_target_seconds", "to_time", b"to_time", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetAttendantMetricsResponse: _TypeAlias = GetAttendantMetricsResponse  # noqa: Y015
+Global___GetServiceMetricsResponse: _TypeAlias = GetServiceMetricsResponse  # noqa: Y015
+
+@_typing.final
+class GetLiveMetricsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_USER_ID_FIELD_NUMBER: _builtins.int
+    ASSIGNED_TO_USER_ID_FIELD_NUMBER: _builtins.int
+    owner_user_id: _builtins.str
+    """Only this attendant. An agent gets their own figures, whatever they ask for."""
+    assigned_to_user_id: _builtins.str
+    """Another name for `owner_user_id`."""
+    def __init__(
+        self,
+        *,
+        owner_user_id: _builtins.str = ...,
+        assigned_to_user_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigned_to_user_id", b"assigned_to_user_id", "owner_user_id", b"owner_user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLiveMetricsRequest: _TypeAlias = GetLiveMetricsRequest  # noqa: Y015
+
+@_typing.final
+class GetLiveMetricsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTENDANTS_FIELD_NUMBER: _builtins.int
+    QUEUE_SIZE_FIELD_NUMBER: _builtins.int
+    WITH_AI_FIELD_NUMBER: _builtins.int
+    WAITING_LONG_FIELD_NUMBER: _builtins.int
+    LONG_WAIT_SECONDS_FIELD_NUMBER: _builtins.int
+    queue_size: _builtins.int
+    """These two hold what the caller can see."""
+    with_ai: _builtins.int
+    waiting_long: _builtins.int
+    """Customers unanswered for over `long_wait_seconds`: wherever they are, or in one attendant's report, theirs."""
+    long_wait_seconds: _builtins.int
+    @_builtins.property
+    def attendants(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttendantLoad]: ...
+    def __init__(
+        self,
+        *,
+        attendants: _abc.Iterable[Global___AttendantLoad] | None = ...,
+        queue_size: _builtins.int = ...,
+        with_ai: _builtins.int = ...,
+        waiting_long: _builtins.int = ...,
+        long_wait_seconds: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendants", b"attendants", "long_wait_seconds", b"long_wait_seconds", "queue_size", b"queue_size", "waiting_long", b"waiting_long", "with_ai", b"with_ai"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLiveMetricsResponse: _TypeAlias = GetLiveMetricsResponse  # noqa: Y015
+
+@_typing.final
+class GetDeliveryMetricsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    TO_TIME_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp:
+        """Start of the window, included. Default: 30 days before its end."""
+
+    @_builtins.property
+    def to_time(self) -> _timestamp_pb2.Timestamp:
+        """End of the window, left out. Default: now."""
+
+    def __init__(
+        self,
+        *,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        to_time: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDeliveryMetricsRequest: _TypeAlias = GetDeliveryMetricsRequest  # noqa: Y015
+
+@_typing.final
+class GetDeliveryMetricsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    TO_TIME_FIELD_NUMBER: _builtins.int
+    CHANNELS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def to_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def channels(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChannelDelivery]: ...
+    def __init__(
+        self,
+        *,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        to_time: _timestamp_pb2.Timestamp | None = ...,
+        channels: _abc.Iterable[Global___ChannelDelivery] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channels", b"channels", "from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDeliveryMetricsResponse: _TypeAlias = GetDeliveryMetricsResponse  # noqa: Y015
+
+@_typing.final
+class GetDailyMetricsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    TO_TIME_FIELD_NUMBER: _builtins.int
+    OWNER_USER_ID_FIELD_NUMBER: _builtins.int
+    ASSIGNED_TO_USER_ID_FIELD_NUMBER: _builtins.int
+    owner_user_id: _builtins.str
+    """Only this attendant. An agent gets their own figures, whatever they ask for."""
+    assigned_to_user_id: _builtins.str
+    """Another name for `owner_user_id`."""
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp:
+        """Start of the window, included. Default: 30 days before its end."""
+
+    @_builtins.property
+    def to_time(self) -> _timestamp_pb2.Timestamp:
+        """End of the window, left out. Default: now."""
+
+    def __init__(
+        self,
+        *,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        to_time: _timestamp_pb2.Timestamp | None = ...,
+        owner_user_id: _builtins.str = ...,
+        assigned_to_user_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigned_to_user_id", b"assigned_to_user_id", "from_time", b"from_time", "owner_user_id", b"owner_user_id", "to_time", b"to_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDailyMetricsRequest: _TypeAlias = GetDailyMetricsRequest  # noqa: Y015
+
+@_typing.final
+class GetDailyMetricsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    TO_TIME_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
+    DAYS_FIELD_NUMBER: _builtins.int
+    timezone: _builtins.str
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def to_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def days(self) -> _containers.RepeatedCompositeFieldContainer[Global___Day]:
+        """Every day that the window touches, empty ones included."""
+
+    def __init__(
+        self,
+        *,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        to_time: _timestamp_pb2.Timestamp | None = ...,
+        timezone: _builtins.str = ...,
+        days: _abc.Iterable[Global___Day] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "from_time", b"from_time", "timezone", b"timezone", "to_time", b"to_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDailyMetricsResponse: _TypeAlias = GetDailyMetricsResponse  # noqa: Y015
+
+@_typing.final
+class ExportMetricsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    TO_TIME_FIELD_NUMBER: _builtins.int
+    OWNER_USER_ID_FIELD_NUMBER: _builtins.int
+    ASSIGNED_TO_USER_ID_FIELD_NUMBER: _builtins.int
+    REPORT_FIELD_NUMBER: _builtins.int
+    owner_user_id: _builtins.str
+    """Only this attendant. An agent gets their own figures, whatever they ask for."""
+    assigned_to_user_id: _builtins.str
+    """Another name for `owner_user_id`."""
+    report: Global___Report.ValueType
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp:
+        """Start of the window, included. Default: 30 days before its end."""
+
+    @_builtins.property
+    def to_time(self) -> _timestamp_pb2.Timestamp:
+        """End of the window, left out. Default: now."""
+
+    def __init__(
+        self,
+        *,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        to_time: _timestamp_pb2.Timestamp | None = ...,
+        owner_user_id: _builtins.str = ...,
+        assigned_to_user_id: _builtins.str = ...,
+        report: Global___Report.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["from_time", b"from_time", "to_time", b"to_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigned_to_user_id", b"assigned_to_user_id", "from_time", b"from_time", "owner_user_id", b"owner_user_id", "report", b"report", "to_time", b"to_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportMetricsRequest: _TypeAlias = ExportMetricsRequest  # noqa: Y015
+
+@_typing.final
+class ExportMetricsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def file(self) -> _files_pb2.FileChunk: ...
+    def __init__(
+        self,
+        *,
+        file: _files_pb2.FileChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportMetricsResponse: _TypeAlias = ExportMetricsResponse  # noqa: Y015

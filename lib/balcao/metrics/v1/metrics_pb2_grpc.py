@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class MetricsServiceStub:
-    """Figures about the desk, read from projections that trail the other services by a moment.
+    """Figures about the desk. Those that come from projections trail the other services by a moment.
     """
 
     def __init__(self, channel):
@@ -40,14 +40,74 @@ class MetricsServiceStub:
                 request_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetAttendantMetricsRequest.SerializeToString,
                 response_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetAttendantMetricsResponse.FromString,
                 _registered_method=True)
+        self.GetServiceMetrics = channel.unary_unary(
+                '/balcao.metrics.v1.MetricsService/GetServiceMetrics',
+                request_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetServiceMetricsRequest.SerializeToString,
+                response_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetServiceMetricsResponse.FromString,
+                _registered_method=True)
+        self.GetLiveMetrics = channel.unary_unary(
+                '/balcao.metrics.v1.MetricsService/GetLiveMetrics',
+                request_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetLiveMetricsRequest.SerializeToString,
+                response_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetLiveMetricsResponse.FromString,
+                _registered_method=True)
+        self.GetDeliveryMetrics = channel.unary_unary(
+                '/balcao.metrics.v1.MetricsService/GetDeliveryMetrics',
+                request_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDeliveryMetricsRequest.SerializeToString,
+                response_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDeliveryMetricsResponse.FromString,
+                _registered_method=True)
+        self.GetDailyMetrics = channel.unary_unary(
+                '/balcao.metrics.v1.MetricsService/GetDailyMetrics',
+                request_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDailyMetricsRequest.SerializeToString,
+                response_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDailyMetricsResponse.FromString,
+                _registered_method=True)
+        self.ExportMetrics = channel.unary_stream(
+                '/balcao.metrics.v1.MetricsService/ExportMetrics',
+                request_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.ExportMetricsRequest.SerializeToString,
+                response_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.ExportMetricsResponse.FromString,
+                _registered_method=True)
 
 
 class MetricsServiceServicer:
-    """Figures about the desk, read from projections that trail the other services by a moment.
+    """Figures about the desk. Those that come from projections trail the other services by a moment.
     """
 
     def GetAttendantMetrics(self, request, context):
-        """One row for each attendant. An agent gets their own row only, whatever they ask for.
+        """The four fixed figures. They follow the current owner, so a transfer moves them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetServiceMetrics(self, request, context):
+        """Response times, queue waits, transfers and endings, credited to whoever they happened to.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetLiveMetrics(self, request, context):
+        """The desk at this moment.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetDeliveryMetrics(self, request, context):
+        """What became of the messages that were sent in the window, by channel.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetDailyMetrics(self, request, context):
+        """The same figures for each day in the organization's time zone, for at most 366 days.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportMetrics(self, request, context):
+        """A report as CSV, in which no cell can run as a formula.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -61,6 +121,31 @@ def add_MetricsServiceServicer_to_server(servicer, server):
                     request_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetAttendantMetricsRequest.FromString,
                     response_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetAttendantMetricsResponse.SerializeToString,
             ),
+            'GetServiceMetrics': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetServiceMetrics,
+                    request_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetServiceMetricsRequest.FromString,
+                    response_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetServiceMetricsResponse.SerializeToString,
+            ),
+            'GetLiveMetrics': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetLiveMetrics,
+                    request_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetLiveMetricsRequest.FromString,
+                    response_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetLiveMetricsResponse.SerializeToString,
+            ),
+            'GetDeliveryMetrics': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDeliveryMetrics,
+                    request_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDeliveryMetricsRequest.FromString,
+                    response_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDeliveryMetricsResponse.SerializeToString,
+            ),
+            'GetDailyMetrics': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDailyMetrics,
+                    request_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDailyMetricsRequest.FromString,
+                    response_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDailyMetricsResponse.SerializeToString,
+            ),
+            'ExportMetrics': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportMetrics,
+                    request_deserializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.ExportMetricsRequest.FromString,
+                    response_serializer=balcao_dot_metrics_dot_v1_dot_metrics__pb2.ExportMetricsResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'balcao.metrics.v1.MetricsService', rpc_method_handlers)
@@ -70,7 +155,7 @@ def add_MetricsServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MetricsService:
-    """Figures about the desk, read from projections that trail the other services by a moment.
+    """Figures about the desk. Those that come from projections trail the other services by a moment.
     """
 
     @staticmethod
@@ -90,6 +175,141 @@ class MetricsService:
             '/balcao.metrics.v1.MetricsService/GetAttendantMetrics',
             balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetAttendantMetricsRequest.SerializeToString,
             balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetAttendantMetricsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetServiceMetrics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.metrics.v1.MetricsService/GetServiceMetrics',
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetServiceMetricsRequest.SerializeToString,
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetServiceMetricsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLiveMetrics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.metrics.v1.MetricsService/GetLiveMetrics',
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetLiveMetricsRequest.SerializeToString,
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetLiveMetricsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDeliveryMetrics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.metrics.v1.MetricsService/GetDeliveryMetrics',
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDeliveryMetricsRequest.SerializeToString,
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDeliveryMetricsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDailyMetrics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/balcao.metrics.v1.MetricsService/GetDailyMetrics',
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDailyMetricsRequest.SerializeToString,
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.GetDailyMetricsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportMetrics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/balcao.metrics.v1.MetricsService/ExportMetrics',
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.ExportMetricsRequest.SerializeToString,
+            balcao_dot_metrics_dot_v1_dot_metrics__pb2.ExportMetricsResponse.FromString,
             options,
             channel_credentials,
             insecure,

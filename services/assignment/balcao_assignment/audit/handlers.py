@@ -1,14 +1,12 @@
 """Reading the audit log."""
 
-from datetime import UTC
-
 from balcao.assignment.v1 import audit_pb2 as pb
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Database
-from balcao_runtime.errors import invalid_field
 from balcao_runtime.paging import Page, number_key, time_key
+from balcao_runtime.windows import asked_window
 
 _FILTERS = ("action", "actor_id", "resource_type", "resource_id")
 
@@ -20,10 +18,7 @@ class AuditHandlers:
     async def ListAuditEntries(
         self, request: pb.ListAuditEntriesRequest, caller: Caller
     ) -> pb.ListAuditEntriesResponse:
-        start = request.from_time.ToDatetime(UTC) if request.HasField("from_time") else None
-        end = request.to_time.ToDatetime(UTC) if request.HasField("to_time") else None
-        if start and end and start > end:
-            raise invalid_field("from", "must not be after to")
+        start, end = asked_window(request)
         filters = {name: getattr(request, name) or None for name in _FILTERS} | {"start": start, "end": end}
         page = Page(request, created_at=time_key, id=number_key)
         async with self._db.transaction(caller) as tx:

@@ -99,6 +99,11 @@ BEGIN
     IF NEW.status IN ('resolved', 'closed', 'archived') THEN
         NEW.waiting_since := NULL;
         NEW.waiting_arrived_at := NULL;
+        -- A merge only continues it elsewhere.
+        IF OLD.is_live AND NEW.merged_into IS NULL THEN
+            INSERT INTO assignment.endings (organization_id, conversation_id, status, owner_user_id, was_with_ai, heard_up_to)
+            VALUES (OLD.organization_id, OLD.id, NEW.status, OLD.assigned_to_user_id, OLD.status = 'ai_handling', OLD.heard_up_to);
+        END IF;
     END IF;
     IF OLD.is_stalled THEN
         NEW.is_stalled := false;
@@ -125,6 +130,8 @@ CREATE TABLE assignment.assignment_events (
     cause           text CHECK (
         cause IN ('owner_left', 'owner_ineligible', 'unanswered', 'offline', 'returned_to_ai', 'ai_barred')
     ),
+    was_with_ai     boolean NOT NULL DEFAULT false,
+    was_live        boolean NOT NULL DEFAULT true,
     -- When it had entered the queue, if this took it from there to a person.
     queued_at       timestamptz,
     -- Routing's record of why it chose them.
@@ -138,6 +145,23 @@ CREATE INDEX assignment_events_by_receiver ON assignment.assignment_events (orga
     WHERE to_user_id IS NOT NULL;
 CREATE INDEX assignment_events_from_queue ON assignment.assignment_events (organization_id, created_at)
     WHERE queued_at IS NOT NULL;
+
+-- Each time that a live conversation ended. The event log is pruned, and metrics must be able to rebuild.
+CREATE TABLE assignment.endings (
+    organization_id uuid NOT NULL,
+    conversation_id uuid NOT NULL,
+    created_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
+    status          text NOT NULL CHECK (status IN ('resolved', 'closed', 'archived')),
+    owner_user_id   uuid,
+    was_with_ai     boolean NOT NULL,
+    heard_up_to     bigint NOT NULL,
+    PRIMARY KEY (organization_id, conversation_id, created_at),
+    FOREIGN KEY (organization_id, conversation_id) REFERENCES assignment.conversations
+);
+
+ALTER TABLE assignment.endings ENABLE ROW LEVEL SECURITY;
+CREATE POLICY workers_read ON assignment.endings FOR SELECT
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 ALTER TABLE assignment.conversations ENABLE ROW LEVEL SECURITY;
 CREATE POLICY in_sight ON assignment.conversations FOR SELECT
@@ -175,12 +199,14 @@ GRANT SELECT ON assignment.assignment_events TO role_assignment;
 
 CREATE VIEW assignment.published_conversations WITH (security_invoker) AS
 SELECT organization_id, id, channel_id, contact_id, status, is_live, is_current, is_queued, assignee_kind,
-       assigned_to_user_id, assigned_at, placed_at, key_by_last_inbound, key_by_wait, is_blocked, merged_into
+       assigned_to_user_id, assigned_at, placed_at, key_by_last_inbound, key_by_wait, is_blocked, merged_into,
+       waiting_since
 FROM assignment.conversations;
 
 GRANT SELECT (
     organization_id, id, channel_id, contact_id, status, is_live, is_current, is_queued, assignee_kind,
-    assigned_to_user_id, assigned_at, placed_at, key_by_last_inbound, key_by_wait, is_blocked, merged_into
+    assigned_to_user_id, assigned_at, placed_at, key_by_last_inbound, key_by_wait, is_blocked, merged_into,
+    waiting_since
 ) ON assignment.conversations TO role_ingest, role_routing, role_metrics;
 GRANT SELECT ON assignment.published_conversations TO role_assignment, role_ingest, role_routing, role_metrics;
 
@@ -197,12 +223,12 @@ FROM assignment.conversations c, LATERAL (
 ) AS clock (kind, is_running, since)
 WHERE c.is_live AND clock.is_running;
 
-GRANT SELECT (is_stalled, waiting_since, waiting_arrived_at, heard_at) ON assignment.conversations TO role_routing;
+GRANT SELECT (is_stalled, waiting_arrived_at, heard_at) ON assignment.conversations TO role_routing;
 GRANT SELECT ON assignment.published_clocks TO role_assignment, role_routing;
 
 CREATE VIEW assignment.published_assignments WITH (security_invoker) AS
 SELECT organization_id, conversation_id, id, from_user_id, to_user_id, changed_by, reason, cause, queued_at, decision_id,
-       created_at
+       was_with_ai, was_live, created_at
 FROM assignment.assignment_events;
 
 -- Who put each conversation back in the queue or lost it by not answering, and when. Routing skips them all for a
@@ -213,9 +239,15 @@ FROM assignment.assignment_events
 WHERE reason = 'release' AND (cause = 'unanswered' OR cause IS NULL AND changed_by IS NOT NULL);
 
 GRANT SELECT (
-    organization_id, conversation_id, id, from_user_id, to_user_id, changed_by, reason, cause, queued_at, decision_id, created_at
-) ON assignment.assignment_events TO role_routing;
-GRANT SELECT ON assignment.published_assignments, assignment.published_releases TO role_routing;
+    organization_id, conversation_id, id, from_user_id, to_user_id, changed_by, reason, cause, queued_at, decision_id,
+    was_with_ai, was_live, created_at
+) ON assignment.assignment_events TO role_routing, role_metrics;
+GRANT SELECT ON assignment.published_assignments TO role_routing, role_metrics;
+GRANT SELECT ON assignment.published_releases TO role_routing;
+
+CREATE VIEW assignment.published_endings WITH (security_invoker) AS
+SELECT organization_id, conversation_id, created_at, status, owner_user_id, was_with_ai, heard_up_to FROM assignment.endings;
+GRANT SELECT ON assignment.endings, assignment.published_endings TO role_metrics;
 
 -- Definer, because an agent who counted a colleague's conversations would get zero. Numbers only.
 CREATE FUNCTION assignment.attendant_loads(p_organization_ids uuid[], p_user_id uuid DEFAULT NULL)

@@ -72,12 +72,13 @@ BEGIN
 
     INSERT INTO assignment.assignment_events (
         organization_id, conversation_id, from_user_id, to_user_id, changed_by, changed_by_token_id, reason, cause,
-        queued_at, decision_id
+        queued_at, decision_id, was_with_ai, was_live
     )
     VALUES (
         c.organization_id, c.id, c.assigned_to_user_id, p_receiver, core.caller_user_id(),
         nullif(core.caller_id(), core.caller_user_id()), p_reason, p_cause,
-        CASE WHEN c.is_queued AND p_receiver IS NOT NULL THEN c.placed_at END, p_decision_id
+        CASE WHEN c.is_queued AND p_receiver IS NOT NULL THEN c.placed_at END, p_decision_id, c.status = 'ai_handling',
+        c.is_live
     );
 END $$;
 

@@ -48,6 +48,10 @@ CREATE INDEX leads_by_stage ON assignment.leads (organization_id, stage_id, id);
 CREATE INDEX leads_by_status ON assignment.leads (organization_id, status, id);
 CREATE INDEX leads_by_owner ON assignment.leads (organization_id, owner_user_id, id);
 CREATE INDEX leads_by_contact ON assignment.leads (organization_id, contact_id, id) WHERE contact_id IS NOT NULL;
+-- For metrics.
+CREATE INDEX leads_open ON assignment.leads (organization_id, owner_user_id, stage_id) WHERE status = 'open';
+CREATE INDEX leads_closed ON assignment.leads (organization_id, closed_at) INCLUDE (owner_user_id, status)
+    WHERE closed_at IS NOT NULL;
 CREATE INDEX leads_by_tag ON assignment.leads USING gin (core.terms(organization_id, '{}', tags));
 CREATE UNIQUE INDEX leads_imported_once ON assignment.leads (organization_id, import_key) WHERE import_key IS NOT NULL;
 
@@ -237,6 +241,20 @@ GRANT SELECT, INSERT,
       UPDATE (title, pipeline_id, stage_id, contact_id, status, value, tags, import_key, updated_at, closed_at)
     ON assignment.leads TO role_assignment;
 GRANT SELECT ON assignment.lead_events TO role_assignment;
+
+-- Published to metrics.
+
+CREATE VIEW assignment.published_leads WITH (security_invoker) AS
+SELECT organization_id, stage_id, owner_user_id, status, closed_at FROM assignment.leads;
+
+CREATE VIEW assignment.published_stages WITH (security_invoker) AS
+SELECT s.organization_id, s.id, s.name, s.position, s.is_archived, s.pipeline_id, p.name AS pipeline_name
+FROM assignment.stages s JOIN assignment.pipelines p ON (p.organization_id, p.id) = (s.organization_id, s.pipeline_id);
+
+GRANT SELECT (organization_id, stage_id, owner_user_id, status, closed_at) ON assignment.leads TO role_metrics;
+GRANT SELECT (organization_id, id, name, position, is_archived, pipeline_id) ON assignment.stages TO role_metrics;
+GRANT SELECT (organization_id, id, name) ON assignment.pipelines TO role_metrics;
+GRANT SELECT ON assignment.published_leads, assignment.published_stages TO role_metrics;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION

@@ -32,8 +32,10 @@ CREATE TABLE directory.settings (
 
 -- The settings that only an admin may read. The name is with the organization, because every member sees it.
 CREATE TABLE directory.admin_settings (
-    organization_id uuid PRIMARY KEY REFERENCES directory.organizations,
-    timezone        text NOT NULL DEFAULT 'America/Sao_Paulo'
+    organization_id         uuid PRIMARY KEY REFERENCES directory.organizations,
+    timezone                text NOT NULL DEFAULT 'America/Sao_Paulo',
+    response_target_seconds integer NOT NULL DEFAULT 300 CHECK (response_target_seconds > 0),
+    long_wait_seconds       integer NOT NULL DEFAULT 600 CHECK (long_wait_seconds > 0)
 );
 
 -- Also only an admin's.
@@ -252,6 +254,14 @@ BEGIN
     RETURN QUERY SELECT * FROM directory.ai_settings s WHERE s.organization_id = ANY (organizations);
 END $$;
 
+CREATE FUNCTION directory.report_policies() RETURNS SETOF directory.admin_settings
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    organizations CONSTANT uuid[] := directory.scope('agent');
+BEGIN
+    RETURN QUERY SELECT * FROM directory.admin_settings s WHERE s.organization_id = ANY (organizations);
+END $$;
+
 -- Lookups, which run before there is a caller.
 
 CREATE FUNCTION directory.find_login(p_slug text, p_email text)
@@ -434,3 +444,4 @@ GRANT EXECUTE ON FUNCTION
     directory.find_login, directory.find_credentials, directory.count_login_attempt, directory.forget_login_attempts,
     directory.reset_password
     TO role_directory;
+GRANT EXECUTE ON FUNCTION directory.report_policies TO role_metrics;

@@ -46,6 +46,17 @@ SET (enabled, handoff_keywords, lease_seconds, max_lease_seconds, max_attempts, 
 WHERE organization_id = :organization_id
 RETURNING true;
 
+-- name: metrics_settings_get^
+SELECT response_target_seconds, long_wait_seconds FROM directory.admin_settings WHERE organization_id = :organization_id;
+
+-- name: metrics_settings_update$
+UPDATE directory.admin_settings s
+SET (response_target_seconds, long_wait_seconds) = (
+    SELECT response_target_seconds, long_wait_seconds FROM jsonb_populate_record(s, :patch)
+)
+WHERE organization_id = :organization_id
+RETURNING true;
+
 -- name: ai_enabled$
 SELECT enabled FROM directory.ai_policies();
 
@@ -75,3 +86,9 @@ RETURNING *;
 
 -- name: events_prune$
 SELECT core.prune_events(now() - make_interval(secs => :seconds), :limit);
+
+-- name: organizations_named
+-- Runs as the schema's owner, for an operator. With no name, all of them.
+SELECT organization_id, slug FROM directory.organizations
+WHERE :name::text IS NULL OR :name IN (slug, organization_id::text)
+ORDER BY slug;

@@ -218,6 +218,8 @@ CREATE TABLE ingest.receipts (
     PRIMARY KEY (organization_id, received_at, id)
 );
 CREATE INDEX receipts_by_message ON ingest.receipts (organization_id, message_id) WHERE message_id IS NOT NULL;
+CREATE INDEX receipts_ignored ON ingest.receipts (organization_id, received_at) INCLUDE (channel_id)
+    WHERE NOT counted AND message_id IS NOT NULL;
 CREATE INDEX receipts_unmatched ON ingest.receipts (organization_id, external_id, channel_id) WHERE message_id IS NULL;
 
 CREATE TABLE ingest.webhooks (

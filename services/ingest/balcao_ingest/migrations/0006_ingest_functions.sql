@@ -89,6 +89,20 @@ BEGIN
         last_inbound_at = greatest(t.last_inbound_at, excluded.last_inbound_at);
 END $$;
 
+-- For metrics. A definer, because the policy on receipts would look up the message of each. Numbers only.
+CREATE FUNCTION ingest.stale_receipts(p_organization_id uuid, p_from timestamptz, p_to timestamptz)
+RETURNS TABLE (channel_id uuid, stale_receipts bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF p_organization_id = ANY (directory.scope('manager')) THEN
+        RETURN QUERY
+        SELECT r.channel_id, count(*) FROM ingest.receipts r
+        WHERE r.organization_id = p_organization_id AND r.received_at >= p_from AND r.received_at < p_to
+          AND NOT r.counted AND r.message_id IS NOT NULL
+        GROUP BY r.channel_id;
+    END IF;
+END $$;
+
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA ingest FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION
     ingest.find_channels, ingest.channels_with_outbox, ingest.organizations_holding_echoes, ingest.channel_summaries,
@@ -96,3 +110,4 @@ GRANT EXECUTE ON FUNCTION
     TO role_ingest;
 GRANT EXECUTE ON FUNCTION ingest.channel_summaries, ingest.matching_contacts, ingest.conversations_mentioning
     TO role_assignment;
+GRANT EXECUTE ON FUNCTION ingest.channel_summaries, ingest.stale_receipts TO role_metrics;

@@ -132,8 +132,13 @@ GRANT SELECT (organization_id, id, conversation_id, arrival, direction, kind, bo
 GRANT SELECT ON ingest.published_messages TO role_assignment;
 
 CREATE VIEW ingest.published_message_times WITH (security_invoker) AS
-SELECT organization_id, id, conversation_id, direction, sent_at, sent_by_user_id FROM ingest.messages;
-GRANT SELECT (organization_id, id, conversation_id, direction, sent_at, sent_by_user_id) ON ingest.messages TO role_metrics;
+SELECT organization_id, id, arrival, conversation_id, channel_id, direction, status, error_code, sent_at, sent_via,
+       sent_by_user_id, authority, created_at
+FROM ingest.messages;
+GRANT SELECT (
+    organization_id, id, arrival, conversation_id, channel_id, direction, status, error_code, sent_at, sent_via,
+    sent_by_user_id, authority, created_at
+) ON ingest.messages TO role_metrics;
 GRANT SELECT ON ingest.published_message_times TO role_metrics;
 
 INSERT INTO core.event_subjects VALUES ('channel', 'ingest'), ('contact', 'ingest'), ('message', 'ingest'), ('webhook', 'ingest');
