@@ -24,6 +24,7 @@ async def test_the_defaults_are_manual_routing_no_ai_and_sight_of_own_and_unassi
         "visibility_mode": "own_and_unassigned",
         "claim_conflict_seconds": 60,
         "canonical_conversation_tags": [],
+        "metrics": {"response_target_seconds": 300, "long_wait_seconds": 600},
         "routing": {
             "mode": "manual",
             "backoff_seconds": 60,
@@ -112,6 +113,25 @@ async def test_settings_are_for_managers_and_admins(desk):
         assert (await member.request("PATCH", "/settings", {"visibility_mode": "all"})).status == status
 
 
+async def test_only_an_admin_reads_and_sets_the_thresholds_of_metrics(desk):
+    manager = await desk.token("manager")
+    expected = (await desk.admin.get("/settings"))["metrics"]
+
+    for name in expected:
+        for value in (0, YEAR + 1, 1.5, None):
+            answer = await desk.admin.request("PATCH", "/settings", {"metrics": {name: value}})
+            assert answer.field.endswith(f"metrics.{name}")
+        for value in (1, YEAR):
+            expected[name] = value
+            assert (await desk.admin.patch("/settings", metrics={name: value}))["metrics"] == expected
+
+    before = await desk.admin.get("/settings")
+    patch = {"visibility_mode": "all", "metrics": {"long_wait_seconds": 5}}
+    assert (await manager.request("PATCH", "/settings", patch)).status == 403
+    assert (await manager.get("/settings")).get("metrics") is None
+    assert await desk.admin.get("/settings") == before
+
+
 async def test_a_manager_sets_the_tag_vocabulary_and_every_member_reads_it(desk, other_desk):
     manager, viewer = await desk.member("manager"), await desk.member("viewer")
 
@@ -141,7 +161,7 @@ async def test_only_an_admin_reads_and_changes_the_ai_settings(desk, other_desk)
     refused = await manager.request("PATCH", "/settings", {"visibility_mode": "all", "ai": {"enabled": True}})
     assert (refused.error, refused.json["error"]["details"]) == ((403, "forbidden"), {"min_role": "admin"})
     assert await desk.admin.get("/settings") == before
-    assert await manager.get("/settings") == before | {"ai": None}
+    assert await manager.get("/settings") == before | {"ai": None, "metrics": None}
 
     await desk.admin.patch("/settings", ai={"enabled": True})
     assert [(await client.get("/me"))["ai_enabled"] for client in (manager, other_desk.admin)] == [True, False]

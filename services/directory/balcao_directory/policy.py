@@ -1,6 +1,6 @@
 """The desk's settings. `routing.mode` is the column `routing_mode`, and the admins' groups are in other tables."""
 
-from typing import Any
+from typing import Any, Literal
 
 from balcao.directory.v1 import directory_pb2 as pb
 from balcao.events.v1.events_pb2 import Event, SettingsChanged
@@ -9,6 +9,7 @@ from balcao_directory.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row
 from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.db.queries import Query
 from balcao_runtime.errors import Forbidden, invalid_field, role_too_low
 from balcao_runtime.events.log import append
 from balcao_runtime.search import phrase
@@ -16,6 +17,11 @@ from balcao_runtime.tags import normal_tag
 
 _TAGS = "canonical_conversation_tags"
 _KEYWORDS = "ai.handoff_keywords"
+# Each with the statement that changes it.
+_ADMIN_GROUPS: dict[Literal["ai", "metrics"], Query] = {
+    "ai": sql.ai_settings_update,
+    "metrics": sql.metrics_settings_update,
+}
 
 
 class SettingsHandlers:
@@ -28,8 +34,9 @@ class SettingsHandlers:
             return pb.GetSettingsResponse(settings=await _settings_of(tx, row))
 
     async def UpdateSettings(self, request: pb.UpdateSettingsRequest, caller: Caller) -> pb.UpdateSettingsResponse:
-        # A manager reads `ai` as null, and may send back what they read.
-        paths = [path for path in request.update_mask.paths if path != "ai" or request.settings.HasField("ai")]
+        # A manager reads the admins' groups as null, and may send back what they read.
+        unread = {group for group in _ADMIN_GROUPS if not request.settings.HasField(group)}
+        paths = [path for path in request.update_mask.paths if path not in unread]
         changes = changes_in(request.settings, paths, empty={_TAGS: [], _KEYWORDS: []})
         if _TAGS in changes:
             changes[_TAGS] = list(dict.fromkeys(normal_tag(tag, f"settings.{_TAGS}") for tag in changes[_TAGS]))
@@ -38,7 +45,7 @@ class SettingsHandlers:
         async with self._db.transaction(caller) as tx:
             patch = {path.replace(".", "_"): value for path, value in changes.items()}
             row = await sql.settings_update(tx, organization_id=caller.organization_id, patch=patch)
-            for group, update in (("ai", sql.ai_settings_update), ("metrics", sql.metrics_settings_update)):
+            for group, update in _ADMIN_GROUPS.items():
                 part = {
                     path.removeprefix(f"{group}."): changes[path] for path in changes if path.startswith(f"{group}.")
                 }
