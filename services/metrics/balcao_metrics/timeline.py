@@ -108,6 +108,9 @@ class _Story:
             yield Fact("ai_not_resolved", None, at)
             self._ai_was_relieved = True
         self._ai_has_left = move.cause != "returned_to_ai"
+        # Back with the AI and with nothing to answer, the customer waits for nobody.
+        if not self._ai_has_left and not self._unanswered:
+            self._handoff_at = None
 
     def end(self, ending: Ending) -> Iterator[Fact]:
         is_resolved = ending.status == "resolved"
