@@ -51,7 +51,9 @@ DEFINERS = {
     "directory.attendant_logins",
     "directory.colleagues",
     "directory.policies",
+    "directory.report_policies",
     "ingest.channel_summaries",
+    "ingest.stale_receipts",
     "routing.capacity_on_duty",
     # Candidates from an index that Postgres will not use under row-level security.
     "assignment.tagged_conversations",

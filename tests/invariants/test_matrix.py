@@ -29,6 +29,7 @@ MATRIX = [
     (r"POST /contacts/{id}/anonymize", "admin"),
     (r"POST /(contacts/{id}/merge|conversations/bulk)", "manager"),
     (r"\w+ /(conversations|messages|media|contacts|leads|attendants|notices|turns|drafts)\b.*", "agent"),
+    (r"GET /metrics/delivery", "manager"),
     (r"GET /(metrics/.*|channels/{id}/templates)", "agent"),
     (r"\w+ /(pipelines|stages|settings)\b.*|GET /(team|audit)", "manager"),
     (r"\w+ /(team|tokens|channels|webhooks|billing|organization)\b.*", "admin"),

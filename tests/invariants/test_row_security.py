@@ -39,8 +39,10 @@ CONVERSATION_DATA = {
 # The lowest role that reads any row. Where it is `system`, only workers do.
 READ_FROM = {
     "assignment.audit_log": "manager",
+    "assignment.endings": "system",
     # The owner is told of a draft.
     "assignment.notices": "agent",
+    "assignment.published_endings": "system",
     "core.deliveries": "system",
     "core.event_log": "system",
     "directory.admin_settings": "admin",
@@ -55,6 +57,8 @@ READ_FROM = {
     "ingest.outbox": "system",
     "ingest.webhooks": "admin",
     "metrics.conversations": "agent",
+    "metrics.facts": "agent",
+    "metrics.sends": "manager",
     "routing.alarms": "system",
     "routing.decisions": "system",
 }
@@ -106,7 +110,8 @@ class Shop:
             sent = await member.post(f"/conversations/{key}/messages", body=answer, idempotency_key=holder)
             traces[holder] = [key, question, answer, *(message["id"] for message in await member.messages(key))]
             await desk.wait_for_status(sent["messages"][0], "delivered")
-        await manager.post(f"/conversations/{conversations['queue']}/release")
+        for verb in ("resolve", "claim", "release"):
+            await manager.post(f"/conversations/{conversations['queue']}/{verb}")
         pipeline = await manager.post("/pipelines", name="Vendas", stages=[{"name": "Novo"}])
         await manager.post("/leads", title="Bolo", pipeline_id=pipeline["id"], owner_user_id=ana.id)
         await bruno.go_online()
@@ -228,7 +233,7 @@ async def test_an_agent_sees_what_the_visibility_mode_allows_and_no_trace_of_the
     found = {name: shop.holders_in(rows) for name, rows in seen.items()}
     assert {name: found[name] for name in CONVERSATION_DATA} == dict.fromkeys(CONVERSATION_DATA, IN_SIGHT[mode])
     assert [name for name, holders in found.items() if holders - IN_SIGHT[mode]] == []
-    assert found["metrics.conversations"] == {"ana"}
+    assert found["metrics.conversations"] == found["metrics.facts"] == {"ana"}
     assert organizations_in(seen) == {shop.id}
     for private in ("directory.members", "directory.passwords", "directory.sessions"):
         assert {row["user_id"] for row in seen[private]} == {shop.ana.id}
@@ -296,6 +301,7 @@ async def test_published_definer_functions_answer_members_only(mesh, shop, rival
         ("ingest", "directory.colleagues()"),
         ("ingest", "directory.policies()"),
         ("assignment", "directory.ai_policies()"),
+        ("metrics", "directory.report_policies()"),
         ("routing", f"assignment.attendant_loads('{{{rival.id}}}')"),
         ("routing", f"assignment.queue_departures('{rival.id}', '-infinity', 1)"),
         ("assignment", f"assignment.tagged_conversations('{rival.id}', 'vip', NULL)"),

@@ -55,6 +55,7 @@ MATRIX = [
     ("manager", "SELECT FROM directory.settings"),
     ("manager", "UPDATE directory.settings SET routing_mode = 'load' RETURNING 1"),
     ("admin", "UPDATE directory.admin_settings SET timezone = 'UTC' RETURNING 1"),
+    ("admin", "UPDATE directory.admin_settings SET response_target_seconds = 1 RETURNING 1"),
     ("admin", "SELECT FROM directory.ai_settings"),
     ("admin", "UPDATE directory.ai_settings SET enabled = false RETURNING 1"),
     ("admin", "SELECT FROM directory.billing"),
@@ -70,6 +71,10 @@ MATRIX = [
     (None, "DELETE FROM assignment.audit_log RETURNING 1"),
     ("manager", "SELECT FROM metrics.conversations"),
     (None, "UPDATE metrics.conversations SET first_reply_at = NULL RETURNING 1"),
+    ("manager", "SELECT FROM metrics.facts WHERE user_id IS NOT NULL"),
+    (None, "DELETE FROM metrics.facts RETURNING 1"),
+    ("manager", "SELECT FROM metrics.sends"),
+    (None, "UPDATE metrics.sends SET status = 'read' RETURNING 1"),
 ]
 
 
