@@ -1,35 +1,9 @@
 import asyncio
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+from tests.metrics.steps import answered, reply_at
 from tests.support.steps import agents, at, do, held_by, holding_conversation
 from tests.support.waiting import eventually
-
-
-async def replay(desk):
-    """Deliver every event that metrics has consumed once more."""
-    await desk.idle()
-    await desk.mesh.database.fetch(
-        """WITH again AS (
-               INSERT INTO core.deliveries (consumer, organization_id, event_id)
-               SELECT consumer, organization_id, id FROM core.event_log JOIN core.subscriptions USING (type)
-               WHERE organization_id = $1 AND consumer = 'metrics.conversations' ON CONFLICT DO NOTHING
-           ) SELECT pg_notify('balcao_metrics', 'metrics.conversations')""",
-        desk.id,
-    )
-    await desk.idle()
-
-
-async def reply_at(desk, key, seconds, *, by):
-    """A reply is stamped with the present, so date it back and have metrics read it again."""
-    message = await desk.reply(key, by=by)
-    await desk.mesh.database.fetch("UPDATE ingest.messages SET sent_at = $2 WHERE id = $1", message["id"], at(seconds))
-    await replay(desk)
-
-
-async def answered(desk, owner, wrote, replied, **message):
-    key = await held_by(desk, owner, sent_at=at(wrote), **message)
-    await reply_at(desk, key, replied, by=owner)
-    return key
 
 
 async def figures(desk, start=None, end=None, *, reader=None, **filters):
@@ -128,40 +102,3 @@ async def test_a_message_that_moved_counts_where_it_went(desk):
     (new,) = await desk.admin.conversations()
     await reply_at(desk, new["id"], 100, by=desk.admin)
     assert await figures(desk) == {"admin": (2, 55)}
-
-
-async def test_an_agent_gets_their_own_row_a_manager_everyones_and_a_viewer_none(desk, other_desk):
-    ana, bruno = await agents(desk, "Ana", "Bruno")
-    manager, viewer = await desk.member("manager", "Maria"), await desk.member("viewer")
-    await answered(desk, ana, 0, 10)
-    await answered(desk, bruno, 0, 20)
-
-    for mode in ("all", "own_and_unassigned", "own"):
-        await manager.patch("/settings", visibility_mode=mode)
-        for filters in ({}, {"owner_user_id": bruno.id}):
-            assert await figures(desk, reader=ana, **filters) == {"Ana": (1, 10)}
-    assert list(await figures(desk, reader=manager)) == ["admin", "Ana", "Bruno", "Maria"]
-    for name in ("owner_user_id", "assigned_to_user_id"):
-        assert await figures(desk, reader=manager, **{name: bruno.id}) == {"Bruno": (1, 20)}
-    assert await figures(other_desk, owner_user_id=bruno.id) == {}
-    assert (await viewer.request("GET", "/metrics/attendants")).error == (403, "forbidden")
-
-
-async def test_the_window_is_the_last_thirty_days_unless_given(desk):
-    before = datetime.now(UTC)
-
-    answer = await desk.admin.get("/metrics/attendants")
-
-    start, end = (datetime.fromisoformat(answer[name]) for name in ("from", "to"))
-    assert before <= end == start + timedelta(days=30)
-
-
-async def test_a_reversed_or_malformed_window_is_refused_by_name(desk):
-    for params, field in (
-        ({"from": "2026-02-02T00:00:00Z", "to": "2026-02-01T00:00:00Z"}, "from"),
-        ({"from": "yesterday"}, "from"),
-        ({"to": "2026-02-30T00:00:00Z"}, "to"),
-        ({"to": "0001-01-02T00:00:00Z"}, "to"),
-        ({"owner_user_id": "Ana"}, "owner_user_id"),
-    ):
-        assert (await desk.admin.request("GET", "/metrics/attendants", params=params)).field == field

@@ -1,0 +1,78 @@
+import pytest
+
+from tests.metrics.steps import by_name, replay
+from tests.support.ai import Agent
+from tests.support.steps import customers_write, do
+
+
+async def service(desk):
+    await desk.idle()
+    return await desk.admin.get("/metrics/service")
+
+
+def some(figures, *names):
+    return [figures[name] for name in names]
+
+
+async def test_percentiles_interpolate_and_the_target_includes_its_limit_and_applies_to_the_past(desk):
+    names = ("responses", "response_p50_seconds", "response_p90_seconds", "within_target_share", "resolution_rate")
+    assert some((await service(desk))["total"], *names) == [0, None, None, None, None]
+    backdate = """
+        UPDATE ingest.messages m SET sent_at = make_interval(secs => $2) + (
+            SELECT sent_at FROM ingest.messages WHERE conversation_id = $1 AND direction = 'inbound'
+        ) WHERE conversation_id = $1 AND direction = 'outbound'
+    """
+    for key, seconds in zip(await customers_write(desk, 4), (100, 300, 301, 1301), strict=True):
+        await desk.reply(key)
+        await desk.mesh.database.fetch(backdate, key, seconds)
+    await replay(desk)
+
+    report = await service(desk)
+    assert report["total"] == by_name(report)["admin"]
+    assert some(report["total"], *names) == [4, 300.5, pytest.approx(1001), 0.5, None]
+
+    await desk.admin.patch("/settings", metrics={"response_target_seconds": 301})
+    report = await service(desk)
+    assert (report["response_target_seconds"], report["total"]["within_target_share"]) == (301, 0.75)
+
+
+async def test_queue_waits_transfers_and_endings_stay_with_whoever_they_happened_to_even_after_they_leave(desk):
+    ana = await desk.member(name="Ana")
+    kept, passed_on, unowned = await customers_write(desk, 3)
+    for key, seconds in ((kept, 1000), (passed_on, 3000)):
+        query = "UPDATE assignment.conversations SET placed_at = now() - make_interval(secs => $2) WHERE id = $1"
+        await desk.mesh.database.fetch(query, key, seconds)
+        await do(ana, "claim", key)
+    await do(ana, "resolve", kept)
+    await do(ana, "close", kept)
+    await do(ana, "transfer", passed_on, to_user_id=desk.admin.id)
+    await do(desk.admin, "resolve", passed_on)
+    await do(desk.admin, "close", unowned)
+    await desk.admin.delete(f"/team/{ana.id}")
+
+    report = await service(desk)
+    names = ("taken_from_queue", "transfers_in", "transfers_out", "resolved", "closed", "resolution_rate")
+    assert some(by_name(report)["Ana"], *names) == [2, 0, 1, 1, 0, 0.5]
+    assert some(by_name(report)["admin"], *names) == [0, 1, 0, 1, 0, 1]
+    assert some(report["total"], *names) == [2, 1, 1, 2, 1, pytest.approx(2 / 3)]
+    waits = some(report["total"], "queue_wait_p50_seconds", "queue_wait_p90_seconds")
+    assert waits == pytest.approx([2000, 2800], abs=120)
+    assert list(by_name(await desk.admin.get("/metrics/now"))) == ["admin"]
+
+
+async def test_the_ais_share_is_what_it_resolved_alone_and_its_goodbye_answers_nobody(desk):
+    ai = await Agent.hire(desk)
+    await customers_write(desk, 4)
+    resolved, handed_off, taken, _ = await ai.lease()
+    await resolved.do("messages", body="Temos sim")
+    await resolved.do("resolve")
+    await handed_off.do("handoff", reason="Encomenda")
+    await handed_off.do("messages", body="Vou chamar alguém")
+    await desk.reply(handed_off.key)
+    await do(desk.admin, "claim", taken.key)
+
+    report = await service(desk)
+    assert report["ai"] == {"resolved": 1, "not_resolved": 2, "resolved_share": pytest.approx(1 / 3), "handoffs": 1}
+    assert report["total"]["responses"] == 1
+    # The customer wrote a day before the handoff.
+    assert report["total"]["response_p50_seconds"] < 3600
