@@ -86,8 +86,23 @@ def create_org(
     from balcao_cli import admin
 
     first_admin = {"admin_email": admin_email, "admin_name": admin_name, "admin_password": admin_password}
-    created = dataclasses.asdict(_run(admin.create_org(DataDir(data_dir), name, first_admin)))
-    typer.echo(json.dumps(created) if as_json else "\n".join(f"{key:<16} {value}" for key, value in created.items()))
+    _show(dataclasses.asdict(_run(admin.create_org(DataDir(data_dir), name, first_admin))), as_json=as_json)
+
+
+@app.command()
+def seed(
+    conversations: Annotated[int, typer.Option(min=1, max=1_000_000, help="Each brings ten messages, on average.")],
+    data_dir: DataDirOption = datadir.DEFAULT,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Create an organization with 200 agents and 90 days of made-up history, and print its logins."""
+    from balcao_cli.seed import seed_command
+
+    made = _run(seed_command(DataDir(data_dir), conversations, lambda line: typer.echo(line, err=True)))
+    if not as_json:
+        first, *_, last = made["agent_emails"]
+        made |= {"agent_emails": f"{first} to {last}", "channel_ids": " ".join(made["channel_ids"])}
+    _show(made, as_json=as_json)
 
 
 @events.command()
@@ -119,6 +134,10 @@ def rebuild(
     from balcao_cli import admin
 
     _run(admin.rebuild_metrics(DataDir(data_dir), organization, typer.echo))
+
+
+def _show(made: dict[str, Any], *, as_json: bool) -> None:
+    typer.echo(json.dumps(made) if as_json else "\n".join(f"{key:<16} {value}" for key, value in made.items()))
 
 
 def _run(command: Coroutine[Any, Any, Any]) -> Any:
