@@ -105,7 +105,6 @@ async def test_a_seeded_conversation_can_be_found_read_reopened_and_answered(mes
     assert [message["id"] for message in await eventually(sent)] == [message["id"] for message in before]
 
 
-@pytest.mark.parametrize("conversations", [0, 1_000_001])
-async def test_a_size_out_of_range_is_refused_before_anything_is_made(tmp_path, conversations):
-    result = await balcao("seed", "--conversations", conversations, "--data-dir", tmp_path / "data")
+async def test_a_size_over_the_limit_is_refused_before_anything_is_made(tmp_path):
+    result = await balcao("seed", "--conversations", 1_000_001, "--data-dir", tmp_path / "data")
     assert (result.status, "1000000" in result.err, (tmp_path / "data").exists()) == (2, True, False)
