@@ -143,4 +143,6 @@ async def test_the_figures_are_exact_however_events_arrive_and_a_rebuild_gives_t
         damaged = await everything(desk, span)
         assert [name for name in before if damaged[name] == before[name]] == []
         await repair(desk)
-        assert await everything(desk, span) == before
+        after = await everything(desk, span)
+        assert [sorted(before[table] ^ after[table], key=repr) for table in PROJECTIONS] == [[], [], []]
+        assert after == before

@@ -76,3 +76,14 @@ async def test_the_ais_share_is_what_it_resolved_alone_and_its_goodbye_answers_n
     assert report["total"]["responses"] == 1
     # The customer wrote a day before the handoff.
     assert report["total"]["response_p50_seconds"] < 3600
+
+
+async def test_a_release_from_the_ai_ends_its_spell_and_asks_for_routing_singly_or_in_bulk(desk):
+    await Agent.hire(desk)
+    single, in_bulk = await customers_write(desk, 2)
+
+    await do(desk.admin, "release", single)
+    await desk.admin.post("/conversations/bulk", action="release", conversation_ids=[in_bulk])
+
+    assert (await service(desk))["ai"]["not_resolved"] == 2
+    assert [event.conversation_id for event in await desk.events("conversation.routing_requested")] == [single, in_bulk]
