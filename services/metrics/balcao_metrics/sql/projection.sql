@@ -67,13 +67,14 @@ WHERE c IS DISTINCT FROM excluded;
 -- name: facts_write!
 -- `of` is each fact's conversation, by its place in `ids`.
 WITH surplus AS (
-    DELETE FROM metrics.facts f
-    USING unnest(:organization_ids::uuid[], :ids::uuid[], :counts::integer[]) AS t (organization_id, id, count)
-    CROSS JOIN LATERAL (
-        SELECT place FROM metrics.facts
-        WHERE organization_id = t.organization_id AND conversation_id = t.id AND place NOT BETWEEN 0 AND t.count - 1 OFFSET 0
-    ) old
-    WHERE (f.organization_id, f.conversation_id, f.place) = (t.organization_id, t.id, old.place)
+    -- By address, because the planner would serve a large batch's join by reading every organization's facts.
+    DELETE FROM metrics.facts WHERE ctid = ANY (ARRAY(
+        SELECT old.ctid FROM unnest(:organization_ids::uuid[], :ids::uuid[], :counts::integer[]) AS t (organization_id, id, count)
+        CROSS JOIN LATERAL (
+            SELECT ctid FROM metrics.facts
+            WHERE organization_id = t.organization_id AND conversation_id = t.id AND place NOT BETWEEN 0 AND t.count - 1 OFFSET 0
+        ) old
+    ))
 )
 INSERT INTO metrics.facts AS f (organization_id, conversation_id, place, kind, user_id, at, seconds)
 SELECT c.organization_id, c.id, t.place, t.kind, t.user_id, t.at, t.seconds
