@@ -50,12 +50,17 @@ GROUP BY 1, 2;
 
 -- name: fact_totals
 -- A row for each kind. One day that starts with the window gives the whole desk's.
-SELECT CASE WHEN :days::timestamptz[] IS NULL THEN user_id END AS user_id, width_bucket(at, :days) AS day, kind,
-       count(*), count(*) FILTER (WHERE seconds <= :target::float8) AS within_target,
-       percentile_cont('{0.5, 0.9}'::float8[]) WITHIN GROUP (ORDER BY seconds) AS percentiles
-FROM metrics.facts f
-WHERE organization_id = :organization_id AND at >= :start AND at < :end AND (:user_id::uuid IS NULL OR f.user_id = :user_id)
-GROUP BY 1, 2, 3;
+-- Percentiles are taken afterwards, because as aggregates they would force one sort of every fact by its group.
+SELECT user_id, day, kind, count, within_target,
+       (SELECT percentile_cont('{0.5, 0.9}'::float8[]) WITHIN GROUP (ORDER BY seconds) FROM unnest(samples) seconds) AS percentiles
+FROM (
+    SELECT CASE WHEN :days::timestamptz[] IS NULL THEN user_id END AS user_id, width_bucket(at, :days) AS day, kind,
+           count(*), count(*) FILTER (WHERE seconds <= :target::float8) AS within_target,
+           array_agg(seconds) FILTER (WHERE seconds IS NOT NULL) AS samples
+    FROM metrics.facts f
+    WHERE organization_id = :organization_id AND at >= :start AND at < :end AND (:user_id::uuid IS NULL OR f.user_id = :user_id)
+    GROUP BY 1, 2, 3
+) totals;
 
 -- name: live_now
 SELECT assigned_to_user_id AS user_id, status, count(*),
