@@ -78,8 +78,7 @@ class _Story:
             self._unanswered.append(message)
         elif self._answers(message):
             first = min((m.sent_at for m in self._unanswered), default=None)
-            # A handoff starts a wait even if the AI has answered, and what the customer adds does not restart it.
-            start = self._handoff_at or first
+            start = max(filter(None, (first, self._handoff_at)), default=None)
             if start and message.sent_by_user_id:
                 yield Fact("response", message.sent_by_user_id, message.sent_at, _seconds(start, message.sent_at))
             self._unanswered, self._handoff_at = [], None
