@@ -10,7 +10,7 @@ from balcao_cli.database import url_as
 from balcao_cli.postgres import Cluster
 from balcao_simulator import Simulator
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.contract.chats", "tests.contract.samples")
 
 from tests.support.desk import Desk  # noqa: E402
 from tests.support.mesh import RunningMesh  # noqa: E402

@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.contract.chats", "tests.contract.samples")
-
-from tests.contract.chats import Chat  # noqa: E402
+from tests.contract.chats import Chat
 
 
 @pytest.fixture

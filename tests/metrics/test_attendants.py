@@ -102,3 +102,11 @@ async def test_a_message_that_moved_counts_where_it_went(desk):
     (new,) = await desk.admin.conversations()
     await reply_at(desk, new["id"], 100, by=desk.admin)
     assert await figures(desk) == {"admin": (2, 55)}
+
+
+async def test_writing_first_is_no_wait_in_the_queue(desk):
+    await desk.admin.post("/conversations", channel_id=desk.channel["id"], phone=desk.new_phone())
+    await do(desk.admin, "claim", await desk.customer_writes())
+    await desk.idle()
+
+    assert (await desk.admin.get("/metrics/service"))["total"]["taken_from_queue"] == 1

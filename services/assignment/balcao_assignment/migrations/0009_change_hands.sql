@@ -77,7 +77,8 @@ BEGIN
     VALUES (
         c.organization_id, c.id, c.assigned_to_user_id, p_receiver, core.caller_user_id(),
         nullif(core.caller_id(), core.caller_user_id()), p_reason, p_cause,
-        CASE WHEN c.is_queued AND p_receiver IS NOT NULL THEN c.placed_at END, p_decision_id, c.status = 'ai_handling',
+        -- One that an attendant has just started was never in the queue.
+        CASE WHEN c.is_queued AND p_receiver IS NOT NULL AND c.created_at <> now() THEN c.placed_at END, p_decision_id, c.status = 'ai_handling',
         c.is_live
     );
 END $$;
