@@ -98,7 +98,7 @@ async def resources_for(desk, template, key, member):
             await desk.customer_writes()
             return {"id": (await (await agent.next_turn()).do("drafts", body="Olá"))["id"]}
         case ["settings"] if member is not desk.admin:
-            return {"ai": None}
+            return {"ai": None, "metrics": None}
         case ["attendants", _, _]:
             return {"schedule": {"timezone": "UTC", "windows": [{"dow": 1, "start": "09:00", "end": "18:00"}]}}
         case ["team", _, *_]:
