@@ -10,12 +10,34 @@ from typing import Any
 from balcao.events.v1.events_pb2 import ContactsMerged, Event, MessageStored
 from balcao_assignment.arrivals import apply_messages
 from balcao_assignment.contacts import Contacts, close_anonymized, copy_blocks, merge_conversations, read_contacts
+from balcao_assignment.feed.recording import record_feed
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
-from balcao_runtime.events.log import append, fact_of
+from balcao_runtime.events.log import append, fact_of, type_of
+
+_FOLLOWED = frozenset(
+    (
+        "message.received",
+        "message.created",
+        "contact.merged",
+        "contact.blocked",
+        "contact.unblocked",
+        "contact.anonymized",
+    )
+)
 
 
-async def follow_ingest(tx: Transaction, events: Sequence[Event]) -> None:
+async def follow_and_announce(tx: Transaction, events: Sequence[Event]) -> None:
+    """One transaction, so that the feed announces a message only once its conversation has it."""
+    followed = [event for event in events if type_of(event) in _FOLLOWED]
+    happened = await _follow(tx, followed) if followed else []
+    await append(tx, happened)
+    await record_feed(
+        tx, events, [e.conversation_superseded for e in happened if e.HasField("conversation_superseded")]
+    )
+
+
+async def _follow(tx: Transaction, events: Sequence[Event]) -> list[Event]:
     await sql.organizations_lock(tx, organization_ids=[event.organization_id for event in events])
     contacts = await read_contacts(tx, {(event.organization_id, _contact_of(event)) for event in events})
     current, happened = await merge_conversations(tx, contacts, await _lock_current(tx, contacts))
@@ -23,7 +45,7 @@ async def follow_ingest(tx: Transaction, events: Sequence[Event]) -> None:
     messages = [event for event in events if isinstance(fact_of(event), MessageStored)]
     happened += await apply_messages(tx, messages, contacts, current)
     happened += await close_anonymized(tx, [event for event in events if event.HasField("contact_anonymized")])
-    await append(tx, happened)
+    return happened
 
 
 def _contact_of(event: Event) -> str:

@@ -13,7 +13,9 @@ from balcao_assignment.audit.handlers import AuditHandlers
 from balcao_assignment.audit.recording import record_audit
 from balcao_assignment.config import AssignmentSettings
 from balcao_assignment.dispatch import DispatchHandlers
-from balcao_assignment.following import follow_ingest
+from balcao_assignment.feed.delivery import FeedHandlers
+from balcao_assignment.feed.recording import prune_feed
+from balcao_assignment.following import follow_and_announce
 from balcao_assignment.leads.bulk import LeadBulkHandlers
 from balcao_assignment.leads.edits import LeadEditHandlers
 from balcao_assignment.leads.following import follow_contacts, release_leads
@@ -41,6 +43,7 @@ async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]
             OpeningHandlers(runtime.db, runtime.tokens),
             LeaseHandlers(runtime),
             ScheduleHandlers(runtime.db),
+            FeedHandlers(runtime),
             NoticeHandlers(runtime.db),
             PipelineHandlers(runtime.db),
             LeadViewHandlers(runtime.db),
@@ -50,11 +53,12 @@ async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]
             AuditHandlers(runtime.db),
         ],
         workers=[
-            runtime.consumer("conversations", follow_ingest),
+            runtime.consumer("conversations", follow_and_announce),
             runtime.consumer("conversation_owners", release_stranded),
             runtime.consumer("ai_triggers", follow_triggers),
             runtime.poller("turn_reviews", Reviewer(runtime.db).step),
             runtime.pruner(functools.partial(prune_turns, runtime.settings.turn_retention_seconds)),
+            runtime.pruner(functools.partial(prune_feed, runtime.settings.feed_retention_seconds)),
             runtime.consumer("notices", raise_notices),
             runtime.consumer("lead_owners", release_leads),
             runtime.consumer("lead_contacts", follow_contacts),

@@ -2,16 +2,19 @@
 
 import asyncio
 import re
+from typing import Any
 
 from google.protobuf.message import Message
 from starlette.requests import Request
 from starlette.responses import Response
 
+from balcao.assignment.v1.feed_pb2 import WatchEventsResponse
 from balcao_gateway.bindings import Binding
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.credentials import Credentials
 from balcao_gateway.decoding import fill_from_json, set_from_texts
 from balcao_gateway.encoding import to_json
+from balcao_gateway.events import EventStream
 from balcao_gateway.exchange import json_response, read_body
 from balcao_gateway.files import Download, asked_range, upload_requests
 from balcao_gateway.waiting import while_wanted
@@ -39,6 +42,8 @@ class Api:
         message = await self._read(binding, request)
         seconds = self._settings.transfer_timeout_seconds
         try:
+            if binding.gives_events:
+                return await self._watch(message, request, token)
             if binding.gives_file:
                 stream = await self._peers.open_stream(
                     message, binding.response, seconds=seconds, token=token, accept_language=language
@@ -56,6 +61,14 @@ class Api:
             raise _named_as_in_body(error, binding) from None
         content = getattr(answer, binding.response_body) if binding.response_body else answer
         return json_response(to_json(content), headers={"Cache-Control": "no-store"})
+
+    async def _watch(self, message: Any, request: Request, token: str) -> Response:
+        # A browser resends the URL that it began with, and puts where it really is in the header.
+        message.last_event_id = request.headers.get("last-event-id") or message.last_event_id
+        stream = await self._peers.open_stream(
+            message, WatchEventsResponse, seconds=self._settings.event_stream_seconds, token=token
+        )
+        return EventStream(stream, self._stopping, stall_seconds=self._settings.body_timeout_seconds)
 
     async def _read(self, binding: Binding, request: Request) -> Message:
         message = binding.request()

@@ -7,6 +7,7 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor import Descriptor, MethodDescriptor
 from google.protobuf.message import Message
 
+from balcao.assignment.v1.feed_pb2 import LiveEvent
 from balcao.common.v1.files_pb2 import ByteRange, FileChunk
 from balcao_runtime.contracts import all_methods
 from balcao_runtime.errors import StartupError
@@ -27,6 +28,8 @@ class Binding:
     # Whether that body is a file's raw bytes and not JSON.
     takes_file: bool
     gives_file: bool
+    # Whether the response is a stream of server-sent events.
+    gives_events: bool
     # The field of the request that the Range header fills, or "".
     range_field: str
 
@@ -37,6 +40,8 @@ def bindings() -> list[Binding]:
     for _, method in all_methods():
         rule = method.GetOptions().Extensions[annotations_pb2.http]
         if verb := rule.WhichOneof("pattern"):
+            gives_events = bool(_field_of_type(method.output_type, LiveEvent))
+            streams_file = method.server_streaming and not gives_events
             found.append(
                 Binding(
                     verb=verb.upper(),
@@ -47,9 +52,8 @@ def bindings() -> list[Binding]:
                     response_body=rule.response_body,
                     needs_credential=not Access(method).anyone,
                     takes_file=_is_file(method, method.input_type, rule.body, streams=method.client_streaming),
-                    gives_file=_is_file(
-                        method, method.output_type, rule.response_body, streams=method.server_streaming
-                    ),
+                    gives_file=_is_file(method, method.output_type, rule.response_body, streams=streams_file),
+                    gives_events=gives_events,
                     range_field=_field_of_type(method.input_type, ByteRange),
                 )
             )

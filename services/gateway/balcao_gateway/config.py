@@ -17,6 +17,8 @@ class GatewaySettings(ProcessSettings):
     body_timeout_seconds: Seconds = 30
     # For a whole upload or download.
     transfer_timeout_seconds: Seconds = 600
+    # After it an event stream ends and its client resumes, which spreads them over the replicas again.
+    event_stream_seconds: Seconds = 3600
     webhook_batch_size: Count = 256
     # Beyond this many requests waiting for a batch, the answer is 503 at once.
     max_waiting_requests: Count = 4096

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from balcao.common.v1.files_pb2 import ByteRange, FileChunk
 from balcao_gateway.exchange import body_timeout
 from balcao_gateway.file_headers import safe_headers
+from balcao_gateway.waiting import disconnection
 from balcao_runtime.errors import BalcaoError, Invalid
 from balcao_runtime.logs import describe
 from balcao_runtime.rpc.client import Stream
@@ -73,7 +74,7 @@ class Download(Response):
         self.init_headers(headers)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        leaving = asyncio.create_task(_disconnection(receive))
+        leaving = asyncio.create_task(disconnection(receive))
         try:
             async with asyncio.timeout(self._seconds):
                 await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
@@ -90,8 +91,3 @@ class Download(Response):
         finally:
             leaving.cancel()
             self._stream.close()
-
-
-async def _disconnection(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass

@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from starlette.requests import Request
+from starlette.types import Receive
 
 from balcao_runtime.errors import Unavailable
 
@@ -14,7 +15,7 @@ T = TypeVar("T")
 async def while_wanted(call: Coroutine[Any, Any, T], request: Request, stopping: asyncio.Event) -> T:
     """Cancel the call if the client leaves, or it would lease turns for nobody. The body must have been read."""
     answer = asyncio.create_task(call)
-    others = [asyncio.create_task(_gone(request)), asyncio.create_task(stopping.wait())]
+    others = [asyncio.create_task(disconnection(request.receive)), asyncio.create_task(stopping.wait())]
     try:
         await asyncio.wait([answer, *others], return_when=asyncio.FIRST_COMPLETED)
         if answer.done():
@@ -25,6 +26,6 @@ async def while_wanted(call: Coroutine[Any, Any, T], request: Request, stopping:
             task.cancel()
 
 
-async def _gone(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
+async def disconnection(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
         pass

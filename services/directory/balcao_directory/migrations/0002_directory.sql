@@ -262,6 +262,32 @@ BEGIN
     RETURN QUERY SELECT * FROM directory.admin_settings s WHERE s.organization_id = ANY (organizations);
 END $$;
 
+-- How these people and tokens stand now, for their open streams. One whose credential has ended gets no row.
+CREATE FUNCTION directory.standings(p_organization_id uuid, p_ids uuid[], p_session_ids uuid[])
+RETURNS TABLE (id uuid, session_id uuid, is_manager boolean, sees_unowned boolean, sees_colleagues boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF p_organization_id <> ALL (directory.scope('system')) THEN
+        RAISE insufficient_privilege;
+    END IF;
+    RETURN QUERY
+    SELECT w.id, w.session_id, directory.rank(r.role) >= directory.rank('manager'),
+           directory.in_sight(sight, w.id, NULL), directory.in_sight(sight, w.id, gen_random_uuid())
+    FROM unnest(p_ids, p_session_ids) AS w (id, session_id)
+    CROSS JOIN LATERAL (
+        SELECT m.role FROM directory.members m JOIN directory.sessions s USING (organization_id, user_id)
+        WHERE (s.organization_id, s.user_id, s.id) = (p_organization_id, w.id, w.session_id) AND s.expires_at > now()
+          AND m.removed_at IS NULL
+        UNION ALL
+        SELECT t.role FROM directory.api_tokens t
+        WHERE (t.organization_id, t.id) = (p_organization_id, w.id) AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true)
+    ) r
+    CROSS JOIN LATERAL (
+        SELECT CASE r.role WHEN 'agent' THEN visibility_mode ELSE 'all' END FROM directory.settings
+        WHERE organization_id = p_organization_id
+    ) AS mode (sight);
+END $$;
+
 -- Lookups, which run before there is a caller.
 
 CREATE FUNCTION directory.find_login(p_slug text, p_email text)
@@ -445,3 +471,4 @@ GRANT EXECUTE ON FUNCTION
     directory.reset_password
     TO role_directory;
 GRANT EXECUTE ON FUNCTION directory.report_policies TO role_metrics;
+GRANT EXECUTE ON FUNCTION directory.standings TO role_assignment;

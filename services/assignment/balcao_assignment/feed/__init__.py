@@ -1,0 +1,1 @@
+"""The live feed: ordered per organization, and scoped when it is delivered."""

@@ -1,0 +1,61 @@
+-- name: feed_append!
+-- The consumer holds each organization's lock, so its head moves in the order of the commits.
+WITH entries AS (
+    SELECT *, row_number() OVER (PARTITION BY organization_id ORDER BY n) AS place, count(*) OVER (PARTITION BY organization_id) AS total
+    FROM unnest(:organization_id::uuid[], :scope::text[], :subject_id::uuid[], :payload::bytea[])
+        WITH ORDINALITY AS e (organization_id, scope, subject_id, payload, n)
+), heads AS (
+    INSERT INTO assignment.feed_heads AS h (organization_id, position) SELECT DISTINCT organization_id, total FROM entries
+    ON CONFLICT (organization_id) DO UPDATE SET position = h.position + excluded.position
+    RETURNING *
+), added AS (
+    INSERT INTO assignment.feed (organization_id, position, scope, subject_id, payload)
+    SELECT organization_id, position - total + place, scope, subject_id, payload FROM entries JOIN heads USING (organization_id)
+)
+SELECT pg_notify('balcao_assignment', 'feed:' || organization_id) FROM heads;
+
+-- name: feed_head$
+SELECT coalesce((SELECT position FROM assignment.feed_heads WHERE organization_id = :organization_id), 0);
+
+-- name: feed_standings
+SELECT * FROM directory.standings(:organization_id, :ids, :session_ids);
+
+-- name: feed_page
+-- Each with its subject as it is now. For a notice, that is the conversation that it is about.
+SELECT f.position, f.scope, f.subject_id, f.payload, n.audience, n.recipient_user_id,
+       coalesce(c.owner_user_id, l.owner_user_id) AS owner_user_id, coalesce(c.found, l.found, false) AS found,
+       c.is_with_ai, c.leased_by
+FROM (
+    SELECT * FROM assignment.feed WHERE organization_id = :organization_id AND position > :after ORDER BY position LIMIT :limit
+) f
+LEFT JOIN LATERAL (
+    SELECT audience, recipient_user_id, subject_id FROM assignment.notices
+    WHERE f.scope = 'notice' AND organization_id = f.organization_id AND id = f.subject_id LIMIT 1
+) n ON true
+LEFT JOIN LATERAL (
+    SELECT true AS found, assigned_to_user_id AS owner_user_id, assignee_kind = 'ai' AS is_with_ai, (
+        SELECT leased_by FROM assignment.turns t
+        WHERE :with_leases::boolean AND (t.organization_id, t.conversation_id) = (c.organization_id, c.id)
+          AND t.state = 'running' AND t.revoked_at IS NULL AND t.lease_expires_at > now()
+    ) AS leased_by
+    FROM assignment.conversations c
+    WHERE f.scope IN ('conversation', 'notice') AND organization_id = f.organization_id AND id = coalesce(n.subject_id, f.subject_id)
+    LIMIT 1
+) c ON true
+LEFT JOIN LATERAL (
+    SELECT true AS found, owner_user_id FROM assignment.leads
+    WHERE f.scope = 'lead' AND organization_id = f.organization_id AND id = f.subject_id LIMIT 1
+) l ON true
+ORDER BY f.position;
+
+-- name: feed_prune$
+-- Oldest first, so that what is left has no holes.
+WITH pruned AS (
+    DELETE FROM assignment.feed WHERE (organization_id, position) IN (
+        SELECT organization_id, position FROM assignment.feed
+        WHERE organization_id = ANY (core.named_organizations()) AND created_at < now() - make_interval(secs => :seconds)
+        ORDER BY created_at LIMIT :limit
+    )
+    RETURNING 1
+)
+SELECT count(*) FROM pruned;
