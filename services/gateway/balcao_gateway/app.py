@@ -15,6 +15,7 @@ from balcao_gateway.config import GatewaySettings
 from balcao_gateway.credentials import Credentials
 from balcao_gateway.exchange import Endpoint, json_response, no_route, served
 from balcao_gateway.mcp.endpoint import McpEndpoint
+from balcao_gateway.openapi.document import document_json
 from balcao_gateway.webhooks import Webhooks
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.rpc.client import Peers
@@ -32,6 +33,9 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
         }
         return json_response(content, 200 if all(serving) else 503)
 
+    async def openapi(request: Request) -> Response:
+        return Response(document_json(), media_type="application/json")
+
     credentials = Credentials(peers, settings.max_waiting_requests)
     api, webhooks = Api(peers, settings, credentials, stopping), Webhooks(peers, settings)
     app = Starlette(
@@ -43,6 +47,7 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
             _route("GET", "/webhooks/{channel_id}", webhooks.handshake),
             Route("/healthz", healthz),
             Route("/readyz", readyz),
+            _route("GET", "/openapi.json", openapi),
             _route("POST", "/mcp", McpEndpoint(peers, settings, credentials, stopping).serve),
             *(_route(binding.verb, binding.path, functools.partial(api.call, binding)) for binding in bindings()),
         ],

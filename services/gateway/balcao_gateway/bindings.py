@@ -16,6 +16,7 @@ from balcao_runtime.rpc.access import Access
 
 @dataclass(frozen=True)
 class Binding:
+    method: MethodDescriptor
     verb: str
     path: str
     request: type[Message]
@@ -44,6 +45,7 @@ def bindings() -> list[Binding]:
             streams_file = method.server_streaming and not gives_events
             found.append(
                 Binding(
+                    method=method,
                     verb=verb.upper(),
                     path=getattr(rule, verb),
                     request=message_factory.GetMessageClass(method.input_type),
