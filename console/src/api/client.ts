@@ -1,0 +1,55 @@
+import { signal } from "@preact/signals";
+import createClient from "openapi-fetch";
+import { language } from "../i18n";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+    readonly details: Record<string, string> = {},
+  ) {
+    super(message);
+  }
+}
+
+/** Null while signed out. */
+export const me = signal<Schemas["GetMeResponse"] | null>(null);
+
+export const api = createClient<paths>({ headers: { "X-Requested-With": "console" } });
+
+api.use({
+  onRequest: ({ request }) => void request.headers.set("Accept-Language", language.value),
+  onError: () => new ApiError(0, "offline", "The server did not answer."),
+  async onResponse({ response }) {
+    if (response.ok) return;
+    // A proxy in between can answer with a page of its own.
+    const body = (await response.json().catch(() => null)) as Schemas["Error"] | null;
+    const { code = "unavailable", message = response.statusText, details } = body?.error ?? {};
+    if (code === "unauthenticated") me.value = null;
+    throw new ApiError(response.status, code, message, details);
+  },
+});
+
+/** An answer's body. A refusal has already been thrown as an `ApiError`. */
+export async function data<T>(call: Promise<{ data?: T }>): Promise<T> {
+  return (await call).data as T;
+}
+
+/** Every item of a list that is known to be short. */
+export async function allPages<Page extends { next_page_token: string | null }, Item>(
+  load: (query: { page_size: number; page_token?: string }) => Promise<{ data?: Page }>,
+  items: (page: Page) => Item[],
+): Promise<Item[]> {
+  const found: Item[] = [];
+  let page_token: string | undefined;
+  do {
+    const page = await data(load({ page_size: 200, page_token }));
+    found.push(...items(page));
+    page_token = page.next_page_token ?? undefined;
+  } while (page_token);
+  return found;
+}

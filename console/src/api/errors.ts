@@ -1,0 +1,35 @@
+import { words } from "../i18n";
+import { ApiError } from "./client";
+
+// prettier-ignore
+const SENTENCES = {
+  offline: ["The server did not answer. Check your connection.", "O servidor não respondeu. Confira sua conexão.", "El servidor no respondió. Revisa tu conexión."],
+  unavailable: ["The desk is unavailable for a moment. Try again.", "O sistema está indisponível no momento. Tente de novo.", "El sistema no está disponible por ahora. Inténtalo de nuevo."],
+  internal: ["Something went wrong on our side.", "Algo deu errado do nosso lado.", "Algo salió mal de nuestro lado."],
+  forbidden: ["Your role does not allow this.", "Seu papel não permite isso.", "Tu rol no permite esto."],
+  not_found: ["This is gone, or you can no longer see it.", "Isto não existe mais, ou você não tem mais acesso.", "Esto ya no existe, o ya no tienes acceso."],
+  taken: ["{assigned_to_name} has this conversation.", "{assigned_to_name} está com esta conversa.", "{assigned_to_name} tiene esta conversación."],
+  invalid_credentials: ["The organization, e-mail or password is wrong.", "A organização, o e-mail ou a senha estão errados.", "La organización, el correo o la contraseña son incorrectos."],
+  too_many: ["Too many attempts. Try again in {retry_after_seconds} s.", "Muitas tentativas. Tente de novo em {retry_after_seconds} s.", "Demasiados intentos. Inténtalo de nuevo en {retry_after_seconds} s."],
+  too_large: ["That is too large.", "É grande demais.", "Es demasiado grande."],
+  empty_body: ["The message shows nothing.", "A mensagem está vazia.", "El mensaje está vacío."],
+  contact_blocked: ["The contact has opted out of messages.", "O contato pediu para não receber mensagens.", "El contacto pidió no recibir mensajes."],
+  window_closed: ["The customer has not written in 24 hours. Send a template.", "O cliente não escreve há 24 horas. Envie um modelo.", "El cliente no escribe hace 24 horas. Envía una plantilla."],
+  ai_disabled: ["The AI is turned off.", "A IA está desligada.", "La IA está apagada."],
+  ai_barred: ["The AI may not answer this contact.", "A IA não pode atender este contato.", "La IA no puede atender a este contacto."],
+  email_taken: ["A member already has this e-mail.", "Já existe um membro com este e-mail.", "Ya hay un miembro con este correo."],
+  last_admin: ["The organization must keep an admin.", "A organização precisa ter um administrador.", "La organización debe tener un administrador."],
+  channel_exists: ["This number is already connected.", "Este número já está conectado.", "Este número ya está conectado."],
+  too_many_tags: ["At most 20 tags.", "No máximo 20 etiquetas.", "Como máximo 20 etiquetas."],
+  bulk_too_large: ["Select at most 50.", "Selecione no máximo 50.", "Selecciona como máximo 50."],
+} as const;
+const t = words(SENTENCES);
+
+/** A sentence for the person. A refusal that has none here keeps the API's own, in English. */
+export function explain(error: unknown) {
+  if (!(error instanceof ApiError)) return t("internal");
+  if (error.details.assigned_to_name) return t("taken", error.details);
+  if (error.status === 429) return t("too_many", error.details);
+  if (error.status === 503) return t("unavailable");
+  return error.code in SENTENCES ? t(error.code as keyof typeof SENTENCES) : error.message;
+}

@@ -1,0 +1,43 @@
+import { api, data, me } from "./client";
+import type { operations } from "./schema";
+
+// The cookie cannot be read from here, and asking without one would log a 401 on every first visit.
+const HINT = "signed-in";
+
+export function mayBeSignedIn() {
+  return localStorage.getItem(HINT) !== null;
+}
+
+export async function loadMe() {
+  me.value = await data(api.GET("/api/v1/me"));
+}
+
+export async function signIn(body: { organization: string; email: string; password: string }) {
+  await api.POST("/api/v1/sessions", { body });
+  localStorage.setItem(HINT, "yes");
+  localStorage.setItem("organization", body.organization);
+  await loadMe();
+}
+
+export async function signOut() {
+  await api.DELETE("/api/v1/sessions/current");
+  forgetSession();
+  // So that nothing of theirs stays in memory for the next person.
+  location.assign("/app/");
+}
+
+export function forgetSession() {
+  localStorage.removeItem(HINT);
+}
+
+export function can(operation: keyof operations) {
+  return me.value?.permissions.includes(operation) ?? false;
+}
+
+export function myId() {
+  return me.value?.user?.user_id ?? "";
+}
+
+export function isManager() {
+  return me.value?.role === "manager" || me.value?.role === "admin";
+}

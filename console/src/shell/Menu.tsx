@@ -1,0 +1,83 @@
+import { Ellipsis } from "lucide-preact";
+import { useLocation } from "preact-iso";
+import { useEffect, useState } from "preact/hooks";
+import { api, data, me } from "../api/client";
+import { about, useQuery } from "../api/hooks";
+import { can } from "../api/session";
+import { common, words } from "../i18n";
+import { Avatar } from "../ui/display";
+import { Account } from "./Account";
+import { Availability } from "./Availability";
+import { SECTIONS, sectionName } from "./sections";
+
+const t = words({
+  menu: ["Main menu", "Menu principal", "Menú principal"],
+  more: ["More", "Mais", "Más"],
+});
+const MOST_COUNTED = 50;
+
+/** A sidebar, and on a phone a bar of the first four sections that opens to show the rest. */
+export function Menu() {
+  const { path } = useLocation();
+  const [isOpen, setOpen] = useState(false);
+  const [showsAccount, showAccount] = useState(false);
+  const current = SECTIONS.find(({ key }) => key === (path.split("/")[2] || "inbox"))?.key;
+  const notices = useQuery(
+    () => data(api.GET("/api/v1/notices", { params: { query: { page_size: MOST_COUNTED } } })),
+    [],
+    about(
+      "notice.",
+      "conversation.routed",
+      "conversation.claimed",
+      "conversation.transferred",
+      "draft.",
+      "message.noted",
+    ),
+  ).data;
+  const title = current && sectionName(current);
+  useEffect(() => setOpen(false), [path]);
+  useEffect(() => void (document.title = title ? `${title} · Balcão` : "Balcão"), [title]);
+
+  const name = me.value?.user?.name ?? "";
+  return (
+    <nav class={`menu ${isOpen ? "open" : ""}`} aria-label={t("menu")}>
+      <div class="brand">
+        <img src="/app/icon.svg" alt="" width={30} height={30} />
+        <div class="grow">
+          <strong>Balcão</strong>
+          <small class="clip">{me.value?.organization?.name}</small>
+        </div>
+      </div>
+      <ul>
+        {SECTIONS.filter(({ needs }) => can(needs)).map(({ key, icon: Icon }) => (
+          <li key={key} class={key}>
+            <a href={`/app/${key}`} aria-current={key === current ? "page" : undefined}>
+              <Icon size={18} aria-hidden />
+              <span>{sectionName(key)}</span>
+              {key === "notices" && !!notices?.notices.length && (
+                <b>{notices.next_page_token ? `${MOST_COUNTED}+` : notices.notices.length}</b>
+              )}
+            </a>
+          </li>
+        ))}
+        <li class="toggle">
+          <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+            <Ellipsis size={18} aria-hidden />
+            <span>{t("more")}</span>
+          </button>
+        </li>
+      </ul>
+      <footer>
+        {can("send_heartbeat") && <Availability />}
+        <button type="button" class="me" onClick={() => showAccount(true)}>
+          <Avatar name={name} small />
+          <span class="grow">
+            <strong class="clip">{name}</strong>
+            <small>{common(me.value?.role ?? "viewer")}</small>
+          </span>
+        </button>
+      </footer>
+      {showsAccount && <Account onClose={() => showAccount(false)} />}
+    </nav>
+  );
+}
