@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from balcao.assignment.v1.feed_pb2 import WatchEventsResponse
+from balcao_gateway import cookies
 from balcao_gateway.bindings import Binding
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.credentials import Credentials
@@ -60,7 +61,9 @@ class Api:
         except Invalid as error:
             raise _named_as_in_body(error, binding) from None
         content = getattr(answer, binding.response_body) if binding.response_body else answer
-        return json_response(to_json(content), headers={"Cache-Control": "no-store"})
+        response = json_response(to_json(content), headers={"Cache-Control": "no-store"})
+        cookies.keep_in_step(request, answer, response)
+        return response
 
     async def _watch(self, message: Any, request: Request, token: str) -> Response:
         # A browser resends the URL that it began with, and puts where it really is in the header.

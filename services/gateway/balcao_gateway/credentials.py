@@ -3,6 +3,7 @@
 from starlette.requests import Request
 
 from balcao.directory.v1.directory_pb2 import ExchangeCredentialsRequest, ExchangeCredentialsResponse
+from balcao_gateway import cookies
 from balcao_runtime.batching import Batcher
 from balcao_runtime.errors import Unauthenticated
 from balcao_runtime.rpc.client import Peers
@@ -17,6 +18,8 @@ class Credentials:
 
     async def caller_token(self, request: Request) -> str:
         scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+        if not scheme and request.url.path.startswith("/api/"):
+            scheme, credential = "bearer", cookies.credential_in(request)
         if scheme.lower() != "bearer" or not credential.strip():
             raise Unauthenticated("Send the header 'Authorization: Bearer TOKEN'. POST /api/v1/sessions gives one.")
         token = len(credential) <= _MAX_CREDENTIAL_LENGTH and await self._batcher.submit(credential.strip())
