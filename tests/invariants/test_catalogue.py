@@ -52,6 +52,7 @@ DEFINERS = {
     "directory.colleagues",
     "directory.policies",
     "directory.report_policies",
+    "directory.standings",
     "ingest.channel_summaries",
     "ingest.stale_receipts",
     "routing.capacity_on_duty",

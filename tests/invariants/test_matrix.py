@@ -24,7 +24,7 @@ MATRIX = [
     (r"OpenConversation|ImportLeads", "ingest"),
     (r"RouteConversations|RecordHandoff|ApplyTimeouts", "routing"),
     (r"GET /(me|colleagues|tags|channel-summaries)|POST /me/password|DELETE /sessions/current", "viewer"),
-    (r"GET /(conversations|messages|contacts|leads|pipelines|attendants|notices|queue)\b.*", "viewer"),
+    (r"GET /(conversations|messages|contacts|leads|pipelines|attendants|notices|queue|events)\b.*", "viewer"),
     (r"StreamTurns", "agent"),
     (r"POST /contacts/{id}/anonymize", "admin"),
     (r"POST /(contacts/{id}/merge|conversations/bulk)", "manager"),
@@ -112,7 +112,7 @@ async def call_empty(peers, method, token):
         if method.client_streaming:
             await peers.send_stream(one(), response, seconds=20, token=token)
         elif method.server_streaming:
-            await peers.open_stream(request(), response, seconds=20, token=token)
+            (await peers.open_stream(request(), response, seconds=20, token=token)).close()
         else:
             await peers.call(request(), response, token=token)
     except BalcaoError as error:

@@ -40,6 +40,8 @@ CONVERSATION_DATA = {
 READ_FROM = {
     "assignment.audit_log": "manager",
     "assignment.endings": "system",
+    "assignment.feed": "system",
+    "assignment.feed_heads": "system",
     # The owner is told of a draft.
     "assignment.notices": "agent",
     "assignment.published_endings": "system",
@@ -313,6 +315,13 @@ async def test_published_definer_functions_answer_members_only(mesh, shop, rival
         for caller in (rival.ana.caller, Caller.user(rival.id, shop.desk.admin.id, "admin"), None):
             async with mesh.database.transaction(service, caller) as tx:
                 assert bool(await tx.fetch(f"SELECT * FROM {call}")) == (caller == rival.ana.caller), (call, caller)
+
+
+async def test_only_the_organizations_worker_asks_how_its_readers_stand(mesh, shop, rival):
+    for caller in (shop.worker, rival.worker, shop.desk.admin.caller, None):
+        async with mesh.database.transaction("assignment", caller) as tx:
+            refused = await is_refused(tx, "SELECT FROM directory.standings($1, '{}', '{}')", shop.id)
+            assert refused == (caller != shop.worker), caller
 
 
 async def test_a_demotion_applies_from_the_next_statement_whatever_the_caller_claims(mesh, shop):

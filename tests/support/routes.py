@@ -12,7 +12,7 @@ from balcao_runtime.rpc.access import Access
 from balcao_runtime.rpc.validation import rules_of
 from tests.media.files import fetch, link_to, received
 from tests.support.ai import Agent
-from tests.support.desk import PASSWORD
+from tests.support.desk import PASSWORD, Answer
 from tests.support.waiting import eventually
 
 RULES = {method: method.GetOptions().Extensions[annotations_pb2.http] for _, method in all_methods()}
@@ -55,12 +55,21 @@ def in_url(value):
     return quote(str(value), safe="", errors="surrogatepass")
 
 
+async def opening_of(desk, path, client):
+    """The answer of a route whose success never ends, without that body."""
+    headers = {"Authorization": f"Bearer {client.token}"} if client.token else {}
+    async with desk.http.get(f"{desk.mesh.url}/api/v1{path}", headers=headers) as response:
+        return Answer(response.status, {} if response.ok else await response.json(), response.headers)
+
+
 async def send(desk, verb, template, body, method, request, client):
     rest = dict(request)
     path = re.sub(r"{(\w+)}", lambda name: in_url(rest.pop(name[1])), template)
     if body and not method.client_streaming:
         return await client.request(verb, path, rest if body == "*" else rest[body])
     path += "?" + "&".join(f"{key}={in_url(value)}" for key, value in rest.items())
+    if template == "/events":
+        return await opening_of(desk, path, client)
     if method.server_streaming:
         return await fetch(desk, f"/api/v1{path}", client if client.token else None, verb=verb)
     return await client.request(verb, path, data=b"title\nBolo" if body else None)
