@@ -6,17 +6,17 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 RUN_READY := .venv/run.stamp
 DEV_READY := .venv/dev.stamp
 
-.PHONY: help run test check format proto lock wheel clean postgres
+.PHONY: help run test check format proto lock console wheel clean postgres
 
 help:
 	@echo "Each target installs what it needs. Pass options with ARGS, as in: make test ARGS='-k routing'"
 	@echo
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' Makefile
 
-run: $(RUN_READY) postgres ## Start everything, with demo data
+run: $(RUN_READY) postgres console ## Start everything, with demo data
 	exec $(BIN)/balcao up --demo $(ARGS)
 
-test: $(DEV_READY) postgres ## Run the tests
+test: $(DEV_READY) postgres console ## Run the tests
 	$(WITH_VENV) $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 check: $(DEV_READY) ## Check style, types, imports and contracts
@@ -26,6 +26,8 @@ check: $(DEV_READY) ## Check style, types, imports and contracts
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/check-providers
 	$(WITH_VENV) scripts/protos --check
+	@$(BIN)/python scripts/build-console --packages
+	$(WITH_VENV) npm --prefix console run --silent check
 
 format: $(DEV_READY) ## Sort imports and format the Python code
 	$(BIN)/ruff check --select I --fix
@@ -38,11 +40,16 @@ lock: $(DEV_READY) ## Pin the dependencies of pyproject.toml in requirements/
 	$(COMPILE) pyproject.toml -o requirements/run.txt
 	$(COMPILE) --group dev -c requirements/run.txt -o requirements/dev.txt
 
+# The script keeps its own stamp, a digest of the sources, which the wheel's build shares.
+console: | $(BIN)/pip ## Build the console, if it changed and Node is installed
+	@$(BIN)/python scripts/build-console
+
 wheel: $(DEV_READY) ## Build the wheel in dist/
 	$(BIN)/python -m build --wheel --no-isolation
 
 clean: ## Remove .venv, tools, builds and caches; the data in .balcao stays
 	rm -rf .venv .tools dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf console/node_modules console/dist services/gateway/balcao_gateway/console_bundle
 	find . -path './.*' -prune -o -name __pycache__ -prune -exec rm -rf {} +
 
 $(BIN)/pip:

@@ -12,6 +12,7 @@ from starlette.routing import Route
 from balcao_gateway.api import Api
 from balcao_gateway.bindings import bindings
 from balcao_gateway.config import GatewaySettings
+from balcao_gateway.console import Console, redirect_to_console
 from balcao_gateway.credentials import Credentials
 from balcao_gateway.exchange import Endpoint, json_response, no_route, served
 from balcao_gateway.mcp.endpoint import McpEndpoint
@@ -38,6 +39,7 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
 
     credentials = Credentials(peers, settings.max_waiting_requests)
     api, webhooks = Api(peers, settings, credentials, stopping), Webhooks(peers, settings)
+    console = Console(settings.console_folder)
     app = Starlette(
         # Routes are tried in order, so the busiest comes first.
         routes=[
@@ -50,6 +52,9 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
             _route("GET", "/openapi.json", openapi),
             _route("POST", "/mcp", McpEndpoint(peers, settings, credentials, stopping).serve),
             *(_route(binding.verb, binding.path, functools.partial(api.call, binding)) for binding in bindings()),
+            _route("GET", "/", redirect_to_console),
+            _route("GET", "/app", console.serve),
+            _route("GET", "/app/{name:path}", console.serve),
         ],
         exception_handlers={HTTPException: no_route},
     )

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -22,3 +23,4 @@ class GatewaySettings(ProcessSettings):
     webhook_batch_size: Count = 256
     # Beyond this many requests waiting for a batch, the answer is 503 at once.
     max_waiting_requests: Count = 4096
+    console_folder: Path = Path(__file__).with_name("console_bundle")
