@@ -5,6 +5,7 @@ the caller is verified, their role is checked and the request is valid.
 
 For a stream of requests it takes an async iterator, whose first item holds the required fields. For a stream
 of responses it is an async generator, and yields its first promptly: callers wait for that as for any answer.
+If its object has `stall_seconds`, a caller who takes no response for that long is dropped.
 """
 
 import asyncio
@@ -83,6 +84,7 @@ def _find(method: MethodDescriptor, handlers: Sequence[object]) -> Handler:
 def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -> "grpc.RpcMethodHandler[Any, Any]":
     access = Access(method)
     takes_stream, gives_stream = method.client_streaming, method.server_streaming
+    stall_seconds = getattr(getattr(handler, "__self__", None), "stall_seconds", None)
 
     async def call(request: Any, context: "grpc.aio.ServicerContext[Any, Any]") -> Any:
         started = time.monotonic()
@@ -105,7 +107,7 @@ def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -
                     return await handler(request, caller)
                 async with contextlib.aclosing(handler(request, caller)) as responses:
                     async for response in responses:
-                        await _write(context, response)
+                        await _write(context, response, stall_seconds)
         except Exception as unmapped:
             error = _as_public(unmapped)
             outcome = error.code
@@ -131,9 +133,13 @@ async def _validated(requests: AsyncIterator[Message]) -> AsyncIterator[Message]
         yield request
 
 
-async def _write(context: "grpc.aio.ServicerContext[Any, Any]", response: Message) -> None:
+async def _write(context: "grpc.aio.ServicerContext[Any, Any]", response: Message, seconds: float | None) -> None:
     try:
-        await context.write(response)
+        async with asyncio.timeout(seconds):
+            await context.write(response)
+    except TimeoutError:
+        log.info("reader_dropped")
+        raise Unavailable("The stream was not read in time.", code="reader_too_slow") from None
     except grpc.aio.BaseError:
         # The caller has left, and the write noticed before the cancellation came.
         raise asyncio.CancelledError from None

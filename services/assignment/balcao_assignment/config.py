@@ -7,3 +7,5 @@ class AssignmentSettings(ServiceSettings):
     # How far back a stream can resume.
     feed_retention_seconds: Seconds = 3600
     feed_keepalive_seconds: Seconds = 15
+    # A gRPC reader who takes nothing for this long is dropped.
+    feed_stall_seconds: Seconds = 60

@@ -2,16 +2,20 @@
 
 import asyncio
 import contextlib
+import logging
 
 import orjson
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from balcao.assignment.v1.feed_pb2 import WatchEventsResponse
+from balcao_gateway.connections import cut_if_behind
 from balcao_gateway.encoding import to_json
 from balcao_gateway.waiting import disconnection
 from balcao_runtime.errors import BalcaoError
 from balcao_runtime.rpc.client import Stream
+
+log = logging.getLogger(__name__)
 
 _HEADERS = {
     "Content-Type": "text/event-stream; charset=utf-8",
@@ -44,18 +48,22 @@ class EventStream(Response):
         self.init_headers(_HEADERS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-        work = [disconnection(receive), self._stopping.wait(), self._relay(send, is_head=scope["method"] == "HEAD")]
-        tasks = [asyncio.create_task(one) for one in work]
+        tasks = []
         try:
+            await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+            work = [disconnection(receive), self._stopping.wait(), self._relay(send, is_head=scope["method"] == "HEAD")]
+            tasks = [asyncio.create_task(one) for one in work]
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for task in tasks:
                 task.cancel()
             self._stream.close()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(1):
-                await send({"type": "http.response.body"})
+        if cut_if_behind(scope):
+            log.info("reader_dropped")
+            # Until the server has noticed, it would take an unfinished response for a fault of ours.
+            await disconnection(receive)
+        else:
+            await send({"type": "http.response.body"})
 
     async def _relay(self, send: Send, *, is_head: bool) -> None:
         if is_head:

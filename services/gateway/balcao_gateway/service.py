@@ -11,6 +11,7 @@ import uvicorn
 
 from balcao_gateway.app import build_app
 from balcao_gateway.config import GatewaySettings
+from balcao_gateway.connections import Protocol
 from balcao_runtime.callers import CallerTokens
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.errors import StartupError
@@ -37,7 +38,7 @@ def main() -> None:
         async with Peers.open("gateway", addresses, tokens, settings.rpc_timeout_seconds) as peers:
             config = uvicorn.Config(
                 build_app(peers, settings, stopping),
-                http="httptools",
+                http=Protocol,
                 ws="none",
                 lifespan="off",
                 log_config=None,

@@ -63,7 +63,7 @@ class LiveEvent(_message.Message):
     error_code: _builtins.str
     """For `message.failed`."""
     reason: _builtins.str
-    """For `stream.reset`: `too_old` if the events to resume from are gone, or `scope_changed`."""
+    """For `stream.reset`: `too_old` if the id to resume from is unknown or what followed it is gone, or `scope_changed`."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(

@@ -50,8 +50,9 @@ class FeedServiceServicer:
         """The organization's events in order, each only if the caller can see its subject when it is delivered. An event says
         what changed and holds no text: fetch the resource. Over HTTP these are server-sent events, named by their `type`.
 
-        The first is `stream.ready`: load what you show after it, and nothing is missed. `stream.reset` says to load it all
-        again. `conversation.hidden` and `lead.hidden` say that one has left the caller's sight.
+        The first is `stream.ready`: load what you show after it, and nothing is missed. `stream.reset`, which can come
+        in its place, says to load it all again. `conversation.hidden` and `lead.hidden` say that one has left the caller's
+        sight.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -15,7 +15,6 @@ _CHANGES_OF_OWNER = frozenset(
     ("conversation.claimed", "conversation.transferred", "conversation.released", "conversation.routed",
      "ai.handoff_triggered", "lead.assigned")
 )  # fmt: skip
-_HIDDEN_REMEMBERED = 500
 
 
 class Standing(NamedTuple):
@@ -33,9 +32,13 @@ class Entry:
     scope: str
     subject_id: str | None
     found: bool
+    # Whether it happened in the transaction that made its subject.
+    is_at_birth: bool | None
     owner_user_id: str | None
     is_with_ai: bool | None
     leased_by: str | None
+    # For a change of hands.
+    took_from_ai: bool | None
     audience: str | None
     recipient_user_id: str | None
 
@@ -47,46 +50,43 @@ class Entry:
         return cls(event=event, **values)
 
 
+@dataclass(frozen=True, slots=True)
 class Reader:
-    def __init__(self, caller: Caller) -> None:
-        self.caller = caller
-        # What they were last told has left their sight, so that further changes of hands do not repeat it.
-        self._hidden: dict[str | None, None] = {}
+    """It remembers nothing, so a replay on another replica picks the same."""
 
-    def pick(self, entries: Iterable[Entry], standing: Standing) -> Iterator[LiveEvent]:
+    caller: Caller
+    standing: Standing
+
+    def pick(self, entries: Iterable[Entry]) -> Iterator[LiveEvent]:
         for entry in entries:
-            if self._gets(entry, standing):
-                self._hidden.pop(entry.subject_id, None)
+            if self._gets(entry):
                 yield entry.event
-            elif self._has_lost(entry, standing):
-                self._hidden[entry.subject_id] = None
-                if len(self._hidden) > _HIDDEN_REMEMBERED:
-                    del self._hidden[next(iter(self._hidden))]
-                yield LiveEvent(
-                    id=entry.event.id, type=f"{entry.scope}.hidden", **{f"{entry.scope}_id": entry.subject_id}
-                )
+            elif self._lost_sight_by(entry):
+                subject = {f"{entry.scope}_id": entry.subject_id}
+                yield LiveEvent(id=entry.event.id, type=f"{entry.scope}.hidden", **subject)  # type: ignore[arg-type]
 
-    def _gets(self, entry: Entry, standing: Standing) -> bool:
+    def _gets(self, entry: Entry) -> bool:
         me = self.caller.id
         match entry.scope:
             case "conversation" | "lead":
                 is_the_ais = self.caller.is_ai and (entry.is_with_ai or entry.leased_by == me)
-                return entry.found and bool(is_the_ais or self._sees(entry.owner_user_id, standing))
+                return entry.found and bool(is_the_ais or self._sees(entry.owner_user_id))
             case "notice" if entry.audience == "recipient":
                 return entry.recipient_user_id == me
             case "notice":
-                return standing.is_manager or (entry.audience, entry.owner_user_id) == ("managers_and_owner", me)
+                return self.standing.is_manager or (entry.audience, entry.owner_user_id) == ("managers_and_owner", me)
             case "reset":
-                return entry.subject_id == me or (entry.subject_id is None and not standing.is_manager)
+                return entry.subject_id == me or (entry.subject_id is None and not self.standing.is_manager)
             case _:
-                return True
+                return entry.scope == "everyone"
 
-    def _has_lost(self, entry: Entry, standing: Standing) -> bool:
-        return (
-            entry.event.type in _CHANGES_OF_OWNER
-            and entry.subject_id not in self._hidden
-            and self._sees(entry.event.from_user_id or None, standing)
-        )
+    def _lost_sight_by(self, entry: Entry) -> bool:
+        event = entry.event
+        # What is made with an owner was never without one, so others must not learn its id.
+        if event.type not in _CHANGES_OF_OWNER or entry.is_at_birth:
+            return False
+        saw = self._sees(event.from_user_id or None) or (self.caller.is_ai and entry.took_from_ai)
+        return bool(saw) and not self._sees(event.to_user_id or None)
 
-    def _sees(self, owner: str | None, standing: Standing) -> bool:
-        return owner == self.caller.id or (standing.sees_colleagues if owner else standing.sees_unowned)
+    def _sees(self, owner: str | None) -> bool:
+        return owner == self.caller.id or (self.standing.sees_colleagues if owner else self.standing.sees_unowned)

@@ -28,7 +28,7 @@ _NOWHERE = -1
 
 @dataclass(eq=False)
 class _Stream:
-    reader: Reader
+    caller: Caller
     # None until it has been told where the feed is.
     cursor: int | None
     is_ready: bool = False
@@ -37,19 +37,20 @@ class _Stream:
 
     @property
     def credential(self) -> tuple[str, str | None]:
-        return self.reader.caller.id, self.reader.caller.session_id
+        return self.caller.id, self.caller.session_id
 
 
 class FeedHandlers:
     def __init__(self, runtime: Runtime[AssignmentSettings]) -> None:
         self._runtime = runtime
         self._hubs: dict[str, _Hub] = {}
+        self.stall_seconds = runtime.settings.feed_stall_seconds
 
     async def WatchEvents(
         self, request: pb.WatchEventsRequest, caller: Caller
     ) -> AsyncIterator[pb.WatchEventsResponse]:
         given = request.last_event_id
-        stream = _Stream(Reader(caller), (int(given) if _POSITION.fullmatch(given) else _NOWHERE) if given else None)
+        stream = _Stream(caller, (int(given) if _POSITION.fullmatch(given) else _NOWHERE) if given else None)
         with self._hub(caller.organization_id) as hub:
             while True:
                 yield await hub.next_for(stream)
@@ -123,11 +124,11 @@ class _Hub:
             head = await sql.feed_head(tx, organization_id=self._organization_id)
             standings = await self._standings(tx, streams)
             page: list[Entry] = []
-            with_leases = any(stream.reader.caller.is_ai for stream in streams)
+            for_ai = any(stream.caller.is_ai for stream in streams)
             for stream in sorted(streams, key=lambda stream: head if stream.cursor is None else stream.cursor):
                 cursor = head if stream.cursor is None else stream.cursor
                 if 0 <= cursor < head and not (page and cursor < page[-1].position):
-                    page = await self._page(tx, cursor, with_leases=with_leases)
+                    page = await self._page(tx, cursor, for_ai=for_ai)
                 if not stream.answer.done():
                     self._answer(stream, standings.get(stream.credential), cursor, head, page)
         self._head = head
@@ -139,9 +140,9 @@ class _Hub:
         rows = await sql.feed_standings(tx, organization_id=self._organization_id, ids=ids, session_ids=session_ids)
         return {(key, session_id): Standing(*standing) for key, session_id, *standing in rows}
 
-    async def _page(self, tx: Transaction, after: int, *, with_leases: bool) -> list[Entry]:
+    async def _page(self, tx: Transaction, after: int, *, for_ai: bool) -> list[Entry]:
         where = {"organization_id": self._organization_id, "after": after}
-        return [Entry.of(row) for row in await sql.feed_page(tx, **where, limit=_PAGE, with_leases=with_leases)]
+        return [Entry.of(row) for row in await sql.feed_page(tx, **where, limit=_PAGE, for_ai=for_ai)]
 
     def _answer(
         self, stream: _Stream, standing: Standing | None, cursor: int, head: int, page: Sequence[Entry]
@@ -155,7 +156,7 @@ class _Hub:
             cursor, events = head, [pb.LiveEvent(id=str(head), type="stream.reset", reason="too_old")]
         else:
             events = [] if stream.is_ready else [pb.LiveEvent(id=str(cursor), type="stream.ready")]
-            events += stream.reader.pick(fresh, standing)
+            events += Reader(stream.caller, standing).pick(fresh)
             cursor += len(fresh)
         stream.cursor, stream.is_ready = cursor, True
         if events or time.monotonic() - stream.answered_at >= self._runtime.settings.feed_keepalive_seconds:

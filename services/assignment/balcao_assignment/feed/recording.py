@@ -1,6 +1,7 @@
 """Turns the log's events into the feed's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from balcao.assignment.v1.feed_pb2 import LiveEvent
@@ -11,27 +12,47 @@ from balcao_runtime.db.queries import columns
 from balcao_runtime.events.log import fact_of, type_of
 
 _SCOPES = {"conversation_id": "conversation", "lead_id": "lead", "notice_id": "notice"}
+_ARRIVALS = {"inbound": "message.received", "outbound": "message.created"}
 
 
 class _Entry(NamedTuple):
     organization_id: str
     scope: str
     subject_id: str | None
+    happened_at: datetime
     payload: bytes
 
 
 async def record_feed(tx: Transaction, events: Sequence[Event], moves: Sequence[MessagesMoved]) -> None:
-    """`moves` are this batch's messages that belong to another conversation than ingest proposed."""
-    homes = {message_id: move.to_conversation_id for move in moves for message_id in move.message_ids}
-    if entries := [entry for event in events for entry in _entries(event, homes)]:
+    """`moves` are this batch's messages that belong to another conversation than ingest proposed.
+
+    Those cannot be read there until ingest has moved them, so they are announced then.
+    """
+    misplaced = {message_id for move in moves for message_id in move.message_ids}
+    entries: list[_Entry] = []
+    for event in events:
+        if event.message_moved.message_ids:
+            entries += await _late_arrivals(tx, event)
+        if type_of(event) not in _ARRIVALS.values() or fact_of(event).message_id not in misplaced:
+            entries += _entries(event)
+    if entries:
         await sql.feed_append(tx, **columns(entries, *_Entry._fields))
 
 
-def _entries(event: Event, homes: Mapping[str, str]) -> Iterator[_Entry]:
+async def _late_arrivals(tx: Transaction, event: Event) -> list[_Entry]:
+    ids = list(event.message_moved.message_ids)
+    rows = [dict(row) for row in await sql.feed_messages(tx, organization_id=event.organization_id, ids=ids)]
+    return [
+        _entry(event, "conversation", row["conversation_id"], LiveEvent(type=_ARRIVALS[row.pop("direction")], **row))
+        for row in rows
+    ]
+
+
+def _entries(event: Event) -> Iterator[_Entry]:
     fact, event_type = fact_of(event), type_of(event)
     if event_type == "member.role_changed" or (event_type == "settings.changed" and "visibility_mode" in fact.paths):
-        reset = LiveEvent(type="stream.reset", reason="scope_changed", created_at=event.origin.created_at)
-        yield _Entry(event.organization_id, "reset", getattr(fact, "user_id", None), reset.SerializeToString())
+        reset = LiveEvent(type="stream.reset", reason="scope_changed")
+        yield _entry(event, "reset", getattr(fact, "user_id", None), reset)
     if event_type in ("member.role_changed", "settings.changed"):
         return
     # Only like-named fields go through, so a role or a new field of the log's never reaches a stream by accident.
@@ -40,11 +61,13 @@ def _entries(event: Event, homes: Mapping[str, str]) -> Iterator[_Entry]:
         ids["conversation_id"] = fact.to_conversation_id
     elif event_type == "contact.merged":
         ids["contact_id"] = fact.to_contact_id
-    elif home := homes.get(ids.get("message_id", "")):
-        ids["conversation_id"] = home
     scope, subject_id = next(((scope, ids[name]) for name, scope in _SCOPES.items() if name in ids), ("everyone", None))
-    live = LiveEvent(type=event_type, created_at=event.origin.created_at, **ids)
-    yield _Entry(event.organization_id, scope, subject_id, live.SerializeToString())
+    yield _entry(event, scope, subject_id, LiveEvent(type=event_type, **ids))
+
+
+def _entry(event: Event, scope: str, subject_id: str | None, live: LiveEvent) -> _Entry:
+    live.created_at.CopyFrom(event.origin.created_at)
+    return _Entry(event.organization_id, scope, subject_id, live.created_at.ToDatetime(UTC), live.SerializeToString())
 
 
 async def prune_feed(retention_seconds: float, tx: Transaction, limit: int) -> int:

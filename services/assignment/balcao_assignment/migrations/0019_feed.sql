@@ -6,6 +6,8 @@ CREATE TABLE assignment.feed (
     -- Who gets it, with the record or the member that decides. See feed/audience.py.
     scope           text NOT NULL CHECK (scope IN ('conversation', 'lead', 'notice', 'everyone', 'reset')),
     subject_id      uuid,
+    -- When the transaction that made it true began.
+    happened_at     timestamptz NOT NULL,
     -- A balcao.assignment.v1.LiveEvent, without its id.
     payload         bytea NOT NULL,
     created_at      timestamptz NOT NULL DEFAULT now(),
@@ -39,6 +41,6 @@ SELECT unnest(ARRAY[
     'draft.created', 'draft.approved', 'draft.discarded',
     'lead.created', 'lead.changed', 'lead.assigned', 'lead.moved', 'lead.won', 'lead.lost', 'lead.reopened',
     'pipeline.created', 'pipeline.changed', 'notice.opened', 'notice.resolved', 'notice.reopened',
-    'contact.changed', 'channel.created', 'channel.connected', 'channel.disconnected', 'attendant.changed',
-    'member.added', 'member.removed', 'member.role_changed', 'settings.changed'
+    'contact.changed', 'channel.created', 'channel.changed', 'channel.connected', 'channel.disconnected',
+    'attendant.changed', 'member.added', 'member.removed', 'member.role_changed', 'settings.changed'
 ]), 'assignment.conversations';

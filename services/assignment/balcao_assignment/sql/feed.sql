@@ -2,17 +2,25 @@
 -- The consumer holds each organization's lock, so its head moves in the order of the commits.
 WITH entries AS (
     SELECT *, row_number() OVER (PARTITION BY organization_id ORDER BY n) AS place, count(*) OVER (PARTITION BY organization_id) AS total
-    FROM unnest(:organization_id::uuid[], :scope::text[], :subject_id::uuid[], :payload::bytea[])
-        WITH ORDINALITY AS e (organization_id, scope, subject_id, payload, n)
+    FROM unnest(:organization_id::uuid[], :scope::text[], :subject_id::uuid[], :happened_at::timestamptz[], :payload::bytea[])
+        WITH ORDINALITY AS e (organization_id, scope, subject_id, happened_at, payload, n)
 ), heads AS (
     INSERT INTO assignment.feed_heads AS h (organization_id, position) SELECT DISTINCT organization_id, total FROM entries
     ON CONFLICT (organization_id) DO UPDATE SET position = h.position + excluded.position
     RETURNING *
 ), added AS (
-    INSERT INTO assignment.feed (organization_id, position, scope, subject_id, payload)
-    SELECT organization_id, position - total + place, scope, subject_id, payload FROM entries JOIN heads USING (organization_id)
+    INSERT INTO assignment.feed (organization_id, position, scope, subject_id, happened_at, payload)
+    SELECT organization_id, position - total + place, scope, subject_id, happened_at, payload
+    FROM entries JOIN heads USING (organization_id)
 )
 SELECT pg_notify('balcao_assignment', 'feed:' || organization_id) FROM heads;
+
+-- name: feed_messages
+SELECT m.id AS message_id, m.direction, m.conversation_id, c.contact_id, c.channel_id
+FROM ingest.published_messages m
+JOIN assignment.conversations c ON (c.organization_id, c.id) = (m.organization_id, m.conversation_id)
+WHERE m.organization_id = :organization_id AND m.id = ANY (:ids) AND m.direction IN ('inbound', 'outbound')
+ORDER BY m.arrival;
 
 -- name: feed_head$
 SELECT coalesce((SELECT position FROM assignment.feed_heads WHERE organization_id = :organization_id), 0);
@@ -24,7 +32,7 @@ SELECT * FROM directory.standings(:organization_id, :ids, :session_ids);
 -- Each with its subject as it is now. For a notice, that is the conversation that it is about.
 SELECT f.position, f.scope, f.subject_id, f.payload, n.audience, n.recipient_user_id,
        coalesce(c.owner_user_id, l.owner_user_id) AS owner_user_id, coalesce(c.found, l.found, false) AS found,
-       c.is_with_ai, c.leased_by
+       coalesce(c.created_at, l.created_at) = f.happened_at AS is_at_birth, c.is_with_ai, c.leased_by, c.took_from_ai
 FROM (
     SELECT * FROM assignment.feed WHERE organization_id = :organization_id AND position > :after ORDER BY position LIMIT :limit
 ) f
@@ -33,23 +41,28 @@ LEFT JOIN LATERAL (
     WHERE f.scope = 'notice' AND organization_id = f.organization_id AND id = f.subject_id LIMIT 1
 ) n ON true
 LEFT JOIN LATERAL (
-    SELECT true AS found, assigned_to_user_id AS owner_user_id, assignee_kind = 'ai' AS is_with_ai, (
+    SELECT true AS found, created_at, assigned_to_user_id AS owner_user_id, assignee_kind = 'ai' AS is_with_ai, (
         SELECT leased_by FROM assignment.turns t
-        WHERE :with_leases::boolean AND (t.organization_id, t.conversation_id) = (c.organization_id, c.id)
+        WHERE :for_ai::boolean AND (t.organization_id, t.conversation_id) = (c.organization_id, c.id)
           AND t.state = 'running' AND t.revoked_at IS NULL AND t.lease_expires_at > now()
-    ) AS leased_by
+    ) AS leased_by, (
+        SELECT was_with_ai FROM assignment.assignment_events e
+        WHERE :for_ai::boolean AND (e.organization_id, e.conversation_id) = (c.organization_id, c.id)
+          AND e.from_user_id IS NULL AND e.created_at >= f.happened_at
+        ORDER BY e.id LIMIT 1
+    ) AS took_from_ai
     FROM assignment.conversations c
     WHERE f.scope IN ('conversation', 'notice') AND organization_id = f.organization_id AND id = coalesce(n.subject_id, f.subject_id)
     LIMIT 1
 ) c ON true
 LEFT JOIN LATERAL (
-    SELECT true AS found, owner_user_id FROM assignment.leads
+    SELECT true AS found, created_at, owner_user_id FROM assignment.leads
     WHERE f.scope = 'lead' AND organization_id = f.organization_id AND id = f.subject_id LIMIT 1
 ) l ON true
 ORDER BY f.position;
 
 -- name: feed_prune$
--- Oldest first, so that what is left has no holes.
+-- Oldest first. A reader who meets a hole all the same is told to reload.
 WITH pruned AS (
     DELETE FROM assignment.feed WHERE (organization_id, position) IN (
         SELECT organization_id, position FROM assignment.feed

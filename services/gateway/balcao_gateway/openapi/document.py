@@ -118,6 +118,7 @@ class _Builder:
         if binding.gives_events:
             text = "Server-sent events. Each one's `data` is a LiveEvent without its null fields."
             content = {"text/event-stream": {"schema": {"type": "string"}, "x-data": self._refer(LiveEvent.DESCRIPTOR)}}
+            self._schemas["LiveEvent"]["required"] = ["id", "type"]
             return {"200": {"description": text, "content": content}}
         if binding.gives_file:
             part = {"206": {"description": "The part that `Range` asked for.", "content": _BYTES}}
