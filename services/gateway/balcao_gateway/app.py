@@ -17,6 +17,7 @@ from balcao_gateway.credentials import Credentials
 from balcao_gateway.exchange import Endpoint, json_response, no_route, served
 from balcao_gateway.mcp.endpoint import McpEndpoint
 from balcao_gateway.openapi.document import document_json
+from balcao_gateway.openapi.reference import STYLESHEET_PATH, reference_page, reference_stylesheet
 from balcao_gateway.webhooks import Webhooks
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.rpc.client import Peers
@@ -50,6 +51,8 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
             Route("/healthz", healthz),
             Route("/readyz", readyz),
             _route("GET", "/openapi.json", openapi),
+            _route("GET", "/docs", reference_page),
+            _route("GET", STYLESHEET_PATH, reference_stylesheet),
             _route("POST", "/mcp", McpEndpoint(peers, settings, credentials, stopping).serve),
             *(_route(binding.verb, binding.path, functools.partial(api.call, binding)) for binding in bindings()),
             _route("GET", "/", redirect_to_console),
