@@ -30,6 +30,7 @@ export function useQuery<T>(
     let isCurrent = true;
     let isRunning = false;
     let isWanted = false;
+    let soon: ReturnType<typeof setTimeout> | undefined;
     // One request at a time, so that an older answer never replaces a newer one.
     async function reload() {
       isWanted = true;
@@ -53,7 +54,10 @@ export function useQuery<T>(
     latest.current.reload = () => void reload();
     void reload();
     const unsubscribe = onEvent((event) => {
-      if (event.type.startsWith("stream.") || latest.current.refetchOn?.(event)) void reload();
+      if (!event.type.startsWith("stream.") && !latest.current.refetchOn?.(event)) return;
+      // After the render that the event causes, which may remove this query along with what it may no longer see.
+      clearTimeout(soon);
+      soon = setTimeout(reload);
     });
     return () => {
       isCurrent = false;
