@@ -1,0 +1,59 @@
+import { ArrowLeft, PanelRight } from "lucide-preact";
+import { useEffect, useRef } from "preact/hooks";
+import { since } from "../../format";
+import { words } from "../../i18n";
+import { Button } from "../../ui/controls";
+import { Avatar } from "../../ui/display";
+import { Acts, type ActsProps } from "./Acts";
+import { isMine, statusName, titleOf, type Conversation } from "./model";
+
+const t = words({
+  back: ["Back to the list", "Voltar à lista", "Volver a la lista"],
+  details: ["Details", "Detalhes", "Detalles"],
+  yours: ["With you", "Com você", "Contigo"],
+  theirs: ["With {name}", "Com {name}", "Con {name}"],
+  queued: [
+    "#{position} in the queue · waiting {wait}",
+    "{position}º na fila · esperando há {wait}",
+    "{position}.º en la cola · esperando hace {wait}",
+  ],
+});
+
+function whereItIs(one: Conversation) {
+  if (one.queue_position && one.queued_since) {
+    return t("queued", { position: one.queue_position, wait: since(one.queued_since) });
+  }
+  if (one.status === "claimed") return isMine(one) ? t("yours") : t("theirs", { name: one.assigned_to_name ?? "" });
+  return statusName(one.status ?? "open");
+}
+
+export function Header({ onDetails, ...props }: ActsProps & { onDetails: (shown: boolean) => void }) {
+  const { conversation } = props;
+  const title = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    // On a phone the link that had the focus has just been hidden.
+    if (!(document.activeElement as HTMLElement | null)?.offsetParent) title.current?.focus();
+  }, []);
+  return (
+    <header class="inbox-header">
+      <a class="button quiet icon inbox-back" href="/app/inbox" aria-label={t("back")}>
+        <ArrowLeft size={18} aria-hidden />
+      </a>
+      <Avatar name={conversation.contact_name ?? ""} />
+      <div class="grow">
+        <h2 class="clip" ref={title} tabIndex={-1}>
+          {titleOf(conversation)}
+        </h2>
+        <p class={`clip inbox-where ${conversation.status}`}>{whereItIs(conversation)}</p>
+      </div>
+      <Acts {...props} />
+      <Button
+        kind="quiet"
+        class="inbox-toggle"
+        icon={PanelRight}
+        label={t("details")}
+        onClick={() => onDetails(true)}
+      />
+    </header>
+  );
+}

@@ -1,0 +1,77 @@
+import { useEffect, useState } from "preact/hooks";
+import { api, ApiError, data } from "../../api/client";
+import { about, useQuery } from "../../api/hooks";
+import { onEvent, type LiveEvent } from "../../api/live";
+import { can } from "../../api/session";
+import { Loaded } from "../../ui/display";
+import { AiDrafts } from "./AiDrafts";
+import { Composer } from "./Composer";
+import { Details } from "./Details";
+import { Gone, type Loss } from "./Gone";
+import { Header } from "./Header";
+import { useMessages } from "./messages";
+import { isCurrent, titleOf, within, type Known } from "./model";
+import { Situation } from "./Situation";
+import { Thread } from "./Thread";
+
+/** The open conversation, for as long as the person can see it. */
+export function Open({ id, known }: { id: string; known: Known }) {
+  const [isHidden, setHidden] = useState(false);
+  const [loss, setLoss] = useState<Loss>();
+  useEffect(
+    () =>
+      onEvent((event) => {
+        // Only what they can see is delivered, so any other event means that it is back in sight.
+        if (event.conversation_id === id) setHidden(event.type === "conversation.hidden");
+        if (event.type === "stream.reset") setHidden(false);
+        if (event.conversation_id === id && event.type === "conversation.released") setLoss(undefined);
+      }),
+    [id],
+  );
+  function lose(loss: Loss | undefined, hides = false) {
+    setLoss(loss);
+    if (hides) setHidden(true);
+  }
+  return isHidden ? <Gone loss={loss} /> : <Panes id={id} known={known} loss={loss} onLoss={lose} />;
+}
+
+function Panes(props: { id: string; known: Known; loss?: Loss; onLoss: (loss?: Loss, hides?: boolean) => void }) {
+  const { id, known, loss } = props;
+  const [showsDetails, showDetails] = useState(false);
+  const query = useQuery(
+    () => data(api.GET("/api/v1/conversations/{id}", { params: { path: { id } } })),
+    [id],
+    (event: LiveEvent): boolean =>
+      within(id, "conversation.", "ai.", "message.received", "message.created")(event) ||
+      (about("contact.")(event) && event.contact_id === query.data?.contact_id) ||
+      // Its place in the queue depends on the others.
+      (!!query.data?.queue_position && about("conversation.", "message.received")(event)),
+  );
+  const messages = useMessages(id);
+  const conversation = query.data;
+  if (query.error instanceof ApiError && [403, 404, 422].includes(query.error.status)) {
+    return <Gone loss={loss} isUnknown />;
+  }
+  if (!conversation) {
+    return (
+      <div class="inbox-blank loading">
+        <Loaded query={query}>{() => null}</Loaded>
+      </div>
+    );
+  }
+  const channel = known.channels.find((one) => one.id === conversation.channel_id);
+  return (
+    <div class={`inbox-open ${showsDetails ? "shows-details" : ""}`}>
+      <section class="inbox-talk" aria-label={titleOf(conversation)}>
+        <Header conversation={conversation} onChange={query.reload} onLoss={props.onLoss} onDetails={showDetails} />
+        <Situation conversation={conversation} channel={channel} loss={loss} />
+        <Thread conversation={conversation} messages={messages} known={known} />
+        <AiDrafts conversation={conversation} />
+        {can("send_message") && isCurrent(conversation) && (
+          <Composer conversation={conversation} channel={channel} onSent={messages.reload} onLoss={props.onLoss} />
+        )}
+      </section>
+      <Details conversation={conversation} known={known} onChange={query.reload} onClose={() => showDetails(false)} />
+    </div>
+  );
+}
