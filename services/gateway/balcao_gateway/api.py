@@ -1,6 +1,7 @@
 """The one endpoint behind every API route."""
 
 import asyncio
+import contextlib
 import re
 from typing import Any
 
@@ -9,15 +10,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from balcao.assignment.v1.feed_pb2 import WatchEventsResponse
-from balcao_gateway import cookies
+from balcao.directory.v1.directory_pb2 import CreateSessionResponse, DeleteCurrentSessionResponse
 from balcao_gateway.bindings import Binding
 from balcao_gateway.config import GatewaySettings
-from balcao_gateway.credentials import Credentials
+from balcao_gateway.cookies import SessionCookie
+from balcao_gateway.credentials import Admission, Credentials, bearer_in
 from balcao_gateway.decoding import fill_from_json, set_from_texts
 from balcao_gateway.encoding import to_json
 from balcao_gateway.events import EventStream
 from balcao_gateway.exchange import json_response, read_body
 from balcao_gateway.files import Download, asked_range, upload_requests
+from balcao_gateway.limits import Holding
 from balcao_gateway.waiting import while_wanted
 from balcao_runtime import jsontext
 from balcao_runtime.errors import Invalid, invalid_field
@@ -34,17 +37,24 @@ class Api:
         self._peers = peers
         self._settings = settings
         self._credentials = credentials
+        self._cookie = SessionCookie(settings)
         self._stopping = stopping
 
     async def call(self, binding: Binding, request: Request) -> Response:
-        token = await self._credentials.caller_token(request) if binding.needs_credential else ""
+        credential, admission = "", None
+        if binding.needs_credential:
+            credential = bearer_in(request) or self._cookie.credential_in(request)
+            admission = await self._credentials.admit(credential)
+        elif binding.response is CreateSessionResponse:
+            self._cookie.check_login(request)
+        token = admission.caller_token if admission else ""
         accepted = _ACCEPT_LANGUAGE.match(request.headers.get("accept-language", ""))
         language = accepted[0] if accepted else ""
         message = await self._read(binding, request)
         seconds = self._settings.transfer_timeout_seconds
         try:
-            if binding.gives_events:
-                return await self._watch(message, request, token)
+            if admission and binding.gives_events:
+                return await self._watch(message, request, admission)
             if binding.gives_file:
                 stream = await self._peers.open_stream(
                     message, binding.response, seconds=seconds, token=token, accept_language=language
@@ -55,23 +65,32 @@ class Api:
                 answer = await self._peers.send_stream(
                     requests, binding.response, seconds=seconds, token=token, accept_language=language
                 )
+            elif admission and wait_seconds_of(message):
+                with admission.waiting():
+                    call = self._peers.call(message, binding.response, token=token, accept_language=language)
+                    answer = await while_wanted(call, request, self._stopping)
             else:
-                call = self._peers.call(message, binding.response, token=token, accept_language=language)
-                answer = await (while_wanted(call, request, self._stopping) if wait_seconds_of(message) else call)
+                answer = await self._peers.call(message, binding.response, token=token, accept_language=language)
         except Invalid as error:
             raise _named_as_in_body(error, binding) from None
         content = getattr(answer, binding.response_body) if binding.response_body else answer
         response = json_response(to_json(content), headers={"Cache-Control": "no-store"})
-        cookies.keep_in_step(request, answer, response)
+        if isinstance(answer, CreateSessionResponse):
+            self._cookie.give(request, answer, response)
+        elif isinstance(answer, DeleteCurrentSessionResponse):
+            self._cookie.take_back(credential, request, response)
         return response
 
-    async def _watch(self, message: Any, request: Request, token: str) -> Response:
+    async def _watch(self, message: Any, request: Request, admission: Admission) -> Response:
         # A browser resends the URL that it began with, and puts where it really is in the header.
         message.last_event_id = request.headers.get("last-event-id") or message.last_event_id
-        stream = await self._peers.open_stream(
-            message, WatchEventsResponse, seconds=self._settings.event_stream_seconds, token=token
-        )
-        return EventStream(stream, self._stopping, stall_seconds=self._settings.body_timeout_seconds)
+        with contextlib.ExitStack() as place:
+            place.enter_context(admission.waiting())
+            stream = await self._peers.open_stream(
+                message, WatchEventsResponse, seconds=self._settings.event_stream_seconds, token=admission.caller_token
+            )
+            events = EventStream(stream, self._stopping, stall_seconds=self._settings.body_timeout_seconds)
+            return Holding(events, place.pop_all())
 
     async def _read(self, binding: Binding, request: Request) -> Message:
         message = binding.request()

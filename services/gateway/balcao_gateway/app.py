@@ -8,22 +8,25 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from balcao_gateway.api import Api
 from balcao_gateway.bindings import bindings
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.console import Console, redirect_to_console
+from balcao_gateway.cors import Cors
 from balcao_gateway.credentials import Credentials
 from balcao_gateway.exchange import Endpoint, json_response, no_route, served
 from balcao_gateway.mcp.endpoint import McpEndpoint
 from balcao_gateway.openapi.document import document_json
 from balcao_gateway.openapi.reference import STYLESHEET_PATH, reference_page, reference_stylesheet
+from balcao_gateway.security_headers import SecurityHeaders
 from balcao_gateway.webhooks import Webhooks
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.rpc.client import Peers
 
 
-def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) -> Starlette:
+def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) -> ASGIApp:
     async def healthz(request: Request) -> Response:
         return json_response({"status": "ok"})
 
@@ -38,7 +41,7 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
     async def openapi(request: Request) -> Response:
         return Response(document_json(), media_type="application/json")
 
-    credentials = Credentials(peers, settings.max_waiting_requests)
+    credentials = Credentials(peers, settings)
     api, webhooks = Api(peers, settings, credentials, stopping), Webhooks(peers, settings)
     console = Console(settings.console_folder)
     app = Starlette(
@@ -62,7 +65,7 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
         exception_handlers={HTTPException: no_route},
     )
     app.router.redirect_slashes = False
-    return app
+    return SecurityHeaders(Cors(app, settings.cors_origins) if settings.cors_origins else app, settings.hsts_seconds)
 
 
 def _route(verb: str, path: str, endpoint: Endpoint) -> Route:

@@ -1,9 +1,25 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
-from balcao_runtime.settings import Count, HostPort, ProcessSettings, Seconds
+from balcao_gateway import origins
+from balcao_runtime.settings import Count, HostPort, ProcessSettings, Seconds, Words
+
+# 0 turns it off.
+_Limit = Annotated[int, Field(ge=0)]
+
+
+def _exact_origins(texts: list[str]) -> list[str]:
+    exact = [text if text == origins.ANY else origins.origin_of(text) for text in texts]
+    has_path = any(text.rstrip("/").count("/") > 2 for text in texts)
+    if has_path or not all(exact):
+        raise ValueError("must be comma-separated origins with no path, such as https://app.example.com, or *")
+    return exact
+
+
+def _is_secure(cookie_secure: bool | None, public_url: str) -> bool:
+    return public_url.startswith("https://") if cookie_secure is None else cookie_secure
 
 
 class GatewaySettings(ProcessSettings):
@@ -24,3 +40,26 @@ class GatewaySettings(ProcessSettings):
     # Beyond this many requests waiting for a batch, the answer is 503 at once.
     max_waiting_requests: Count = 4096
     console_folder: Path = Path(__file__).with_name("console_bundle")
+    public_url: str = ""
+    cors_origins: Annotated[Words, AfterValidator(_exact_origins)] = Field(default_factory=list)
+    cookie_secure: bool | None = None
+    cookie_same_site: Literal["strict", "lax", "none"] = "strict"
+    hsts_seconds: _Limit = 0
+    rate_limit_per_second: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 300
+    rate_limit_burst: Count = 6000
+    max_streams_per_credential: _Limit = 100
+
+    @field_validator("cookie_same_site")
+    @classmethod
+    def _is_kept_by_browsers(cls, same_site: str, info: ValidationInfo) -> str:
+        if same_site == "none" and not _is_secure(info.data.get("cookie_secure"), info.data.get("public_url", "")):
+            raise ValueError("can be none only for a secure cookie: set BALCAO_COOKIE_SECURE")
+        return same_site
+
+    @property
+    def public_origin(self) -> str:
+        return origins.origin_of(self.public_url)
+
+    @property
+    def cookie_is_secure(self) -> bool:
+        return _is_secure(self.cookie_secure, self.public_url)

@@ -1,24 +1,63 @@
-"""The session cookie, and the check that keeps other sites from using it."""
+"""The session cookie, and the checks that keep other sites from using or planting it."""
+
+import time
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from balcao.directory.v1.directory_pb2 import CreateSessionResponse, DeleteCurrentSessionResponse
+from balcao.directory.v1.directory_pb2 import CreateSessionResponse
+from balcao_gateway import origins
+from balcao_gateway.config import GatewaySettings
 from balcao_runtime.errors import Forbidden
 
 NAME = "balcao_session"
 
 
-def credential_in(request: Request) -> str:
-    credential = request.cookies.get(NAME, "")
-    if credential and request.method not in ("GET", "HEAD") and "x-requested-with" not in request.headers:
-        raise Forbidden("With the session cookie, send the header X-Requested-With.", code="csrf")
-    return credential
+class SessionCookie:
+    def __init__(self, settings: GatewaySettings) -> None:
+        self._settings = settings
+        self._trusted = {*settings.cors_origins, settings.public_origin} - {origins.ANY, ""}
 
+    def credential_in(self, request: Request) -> str:
+        credential = request.cookies.get(NAME, "")
+        if credential and request.method not in ("GET", "HEAD"):
+            self._refuse_forgery(request)
+        return credential
 
-def keep_in_step(request: Request, answer: object, response: Response) -> None:
-    """Only a browser gets the cookie, so that a script's cookie jar never signs it in behind its back."""
-    if isinstance(answer, CreateSessionResponse) and "origin" in request.headers:
-        response.set_cookie(NAME, answer.token, httponly=True, path="/api")
-    elif isinstance(answer, DeleteCurrentSessionResponse) and NAME in request.cookies:
-        response.delete_cookie(NAME, path="/api")
+    def check_login(self, request: Request) -> None:
+        """Or another site could sign its visitor in to an organization of its own."""
+        is_bearer_frontend = origins.ANY in self._settings.cors_origins and not self._is_from_trusted_page(request)
+        if "origin" in request.headers and not is_bearer_frontend:
+            self._refuse_forgery(request)
+
+    def give(self, request: Request, session: CreateSessionResponse, response: Response) -> None:
+        """Only to a browser, so that a script's cookie jar never signs it in behind its back."""
+        if self._is_from_trusted_page(request):
+            self._set(response, session.token, session.expires_at.seconds - int(time.time()))
+
+    def take_back(self, credential: str, request: Request, response: Response) -> None:
+        """Unless it was another session, given as a bearer token, that ended."""
+        if request.cookies.get(NAME) == credential:
+            self._set(response, "", 0)
+
+    def _refuse_forgery(self, request: Request) -> None:
+        if "origin" in request.headers and not self._is_from_trusted_page(request):
+            raise Forbidden("This origin is not the gateway's own, nor one of BALCAO_CORS_ORIGINS.", code="csrf")
+        # A form cannot send it, and another origin's script can only after a preflight.
+        if "x-requested-with" not in request.headers:
+            raise Forbidden("From a browser, send the header X-Requested-With.", code="csrf")
+
+    def _is_from_trusted_page(self, request: Request) -> bool:
+        origin = request.headers.get("origin", "")
+        return origin in self._trusted or origins.is_of_host(origin, request.headers.get("host", ""))
+
+    def _set(self, response: Response, value: str, seconds: int) -> None:
+        response.set_cookie(
+            NAME,
+            value,
+            max_age=seconds,
+            path="/api",
+            secure=self._settings.cookie_is_secure,
+            httponly=True,
+            samesite=self._settings.cookie_same_site,
+        )

@@ -18,7 +18,6 @@ _DOCUMENT = re.compile(
 )
 
 INERT = {
-    "X-Content-Type-Options": "nosniff",
     "Content-Security-Policy": "default-src 'none'; sandbox",
     "Cache-Control": "no-store",
 }

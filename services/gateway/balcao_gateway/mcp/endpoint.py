@@ -1,4 +1,4 @@
-"""`POST /mcp`: the credential and the body's limits, as on any other route, and then the SDK."""
+"""`POST /mcp`: a bearer token and the body's limits, as on any other route, and then the SDK."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from balcao_gateway.config import GatewaySettings
-from balcao_gateway.credentials import Credentials
+from balcao_gateway.credentials import Credentials, bearer_in
 from balcao_gateway.exchange import read_body
 from balcao_runtime.rpc.client import Peers
 
@@ -27,14 +27,14 @@ class McpEndpoint:
         self._loading = asyncio.Lock()
 
     async def serve(self, request: Request) -> Response:
-        token = await self._credentials.caller_token(request)
+        admission = await self._credentials.admit(bearer_in(request))
         body = await read_body(
             request, limit=self._settings.max_request_bytes, seconds=self._settings.body_timeout_seconds
         )
         async with self._loading:
             if self._server is None:
                 self._server = await asyncio.to_thread(self._load)
-        return await self._server.answer(request, body, token)
+        return await self._server.answer(request, body, admission)
 
     def _load(self) -> "ToolServer":
         """Importing the SDK would more than double the gateway's start. In a thread, webhooks go on meanwhile."""

@@ -17,6 +17,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Scope
 
+from balcao_gateway.credentials import Admission
 from balcao_gateway.mcp.catalogue import TOOLS
 from balcao_gateway.mcp.guidance import INSTRUCTIONS, next_step
 from balcao_gateway.mcp.tools import Tool
@@ -28,7 +29,7 @@ from balcao_runtime.rpc.client import Peers, wait_seconds_of
 
 log = logging.getLogger(__name__)
 
-# The key of the ASGI scope under which the HTTP request and its caller token reach a tool.
+# The key of the ASGI scope under which the HTTP request and its admission reach a tool.
 _CALLER = "balcao.caller"
 
 _Context = ServerRequestContext[Any, Any]
@@ -53,7 +54,7 @@ class ToolServer:
         # Its tracing names spans with the client's own text. The route and each RPC have spans already.
         self._sdk.middleware.clear()
 
-    async def answer(self, request: Request, body: bytes, token: str) -> Response:
+    async def answer(self, request: Request, body: bytes, admission: Admission) -> Response:
         # The SDK refuses the lone surrogates that the other routes clean. Broken JSON is left for it to refuse.
         with contextlib.suppress(jsontext.BrokenJson):
             body = orjson.dumps(jsontext.parse(body))
@@ -66,7 +67,8 @@ class ToolServer:
             max_request_body_size=sys.maxsize,
         )
         async with transport.run():
-            return await _response_of(transport.handle_request, {**request.scope, _CALLER: (request, token)}, body)
+            scope = {**request.scope, _CALLER: (request, admission)}
+            return await _response_of(transport.handle_request, scope, body)
 
     async def _list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._listing)
@@ -74,21 +76,24 @@ class ToolServer:
     async def _call_tool(self, context: _Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in self._tools:
             raise MCPError(code=types.INVALID_PARAMS, message="There is no such tool. tools/list names them.")
-        request, token = cast(Request, context.request).scope[_CALLER]
+        request, admission = cast(Request, context.request).scope[_CALLER]
         try:
-            return _result(await self._run(self._tools[params.name], params.arguments or {}, request, token))
+            return _result(await self._run(self._tools[params.name], params.arguments or {}, request, admission))
         except BalcaoError as error:
             return _refusal(error)
         except Exception:
             log.exception("unexpected_error", extra={"tool": params.name})
             return _refusal(BalcaoError("Something went wrong on our side."))
 
-    async def _run(self, tool: Tool, arguments: dict[str, Any], request: Request, token: str) -> dict[str, Any]:
+    async def _run(
+        self, tool: Tool, arguments: dict[str, Any], request: Request, admission: Admission
+    ) -> dict[str, Any]:
         rpc = tool.rpc_for(arguments)
         try:
             message = rpc.message(arguments)
-            call = self._peers.call(message, rpc.binding.response, token=token)
-            answer = await (while_wanted(call, request, self._stopping) if wait_seconds_of(message) else call)
+            with admission.waiting() if wait_seconds_of(message) else contextlib.nullcontext():
+                call = self._peers.call(message, rpc.binding.response, token=admission.caller_token)
+                answer = await (while_wanted(call, request, self._stopping) if wait_seconds_of(message) else call)
         except Invalid as error:
             raise rpc.named_as_argument(error) from None
         return rpc.content(answer)

@@ -1,0 +1,33 @@
+"""What every answer tells a browser not to do with it."""
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_POLICY = b"content-security-policy"
+_FOR_PAGES = b"default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+_FOR_DATA = b"default-src 'none'; frame-ancestors 'none'"
+
+
+class SecurityHeaders:
+    """Plain ASGI and lists made once, because every webhook passes through."""
+
+    def __init__(self, app: ASGIApp, hsts_seconds: int) -> None:
+        self._app = app
+        self._common = [
+            (b"x-content-type-options", b"nosniff"),
+            (b"x-frame-options", b"DENY"),
+            # Not no-referrer, under which a browser may send `Origin: null` from our own pages.
+            (b"referrer-policy", b"same-origin"),
+        ]
+        if hsts_seconds:
+            self._common.append((b"strict-transport-security", b"max-age=%d" % hsts_seconds))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_secured(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = message["headers"] = [*message["headers"], *self._common]
+                # A file comes with a stricter policy of its own.
+                if _POLICY not in dict(headers):
+                    headers.append((_POLICY, _FOR_PAGES if scope["path"].startswith(("/app", "/docs")) else _FOR_DATA))
+            await send(message)
+
+        await self._app(scope, receive, send_secured)
