@@ -1,0 +1,28 @@
+/** Dates such as `2026-12-25`, both included. Without `last` it runs up to now. */
+export interface Period {
+  first: string;
+  last?: string;
+}
+
+const DAY_MS = 86_400_000;
+
+export function addDays(date: string, days: number) {
+  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+export function dateIn(timeZone: string, moment: number) {
+  // Swedish writes dates as ISO 8601 does.
+  return new Date(moment).toLocaleDateString("sv", { timeZone });
+}
+
+/** Searched for, since daylight saving can skip midnight itself. Every zone's offset is in quarter hours. */
+function startOf(date: string, timeZone: string) {
+  let moment = Date.parse(date) - 15 * 3_600_000;
+  while (dateIn(timeZone, moment) < date) moment += 900_000;
+  return new Date(moment).toISOString();
+}
+
+/** The reports' days are the organization's, so the window is cut at its midnights and not the browser's. */
+export function windowOf({ first, last }: Period, timeZone: string) {
+  return { from: startOf(first, timeZone), to: last && startOf(addDays(last, 1), timeZone) };
+}
