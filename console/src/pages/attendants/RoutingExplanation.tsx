@@ -5,7 +5,8 @@ import { useQuery } from "../../api/hooks";
 import { dateTime, duration, since } from "../../format";
 import { words } from "../../i18n";
 import { Loaded } from "../../ui/display";
-import { movesTheQueue, waitReason } from "./reasons";
+import { movesTheQueue, useRefresh } from "./live";
+import { waitReason } from "./reasons";
 
 // prettier-ignore
 const t = words({
@@ -57,6 +58,7 @@ export function RoutingExplanation({ conversationId }: { conversationId: string 
     // Other conversations and people matter only to one that is waiting.
     (event): boolean => movesTheQueue(event) && (event.conversation_id === conversationId || !!query.data?.wait),
   );
+  useRefresh(query.reload);
   return (
     <Loaded query={query}>
       {({ wait, decisions }) => (

@@ -1,16 +1,4 @@
-import { about } from "../../api/hooks";
 import { words } from "../../i18n";
-
-/** Whatever can change the queue or someone's load. */
-export const movesTheQueue = about(
-  "conversation.",
-  "attendant.",
-  "member.",
-  "settings.",
-  "contact.",
-  "message.received",
-  "ai.handoff",
-);
 
 // prettier-ignore
 export const waitReason = words({

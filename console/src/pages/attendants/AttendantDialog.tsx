@@ -1,0 +1,94 @@
+import { Plus, X } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { api, type Schemas } from "../../api/client";
+import { common, language, words } from "../../i18n";
+import { Button, Field } from "../../ui/controls";
+import { FormDialog, type Submit } from "../../ui/forms";
+import { toast } from "../../ui/toasts";
+import { WeekEditor, type Shift } from "./WeekEditor";
+
+// prettier-ignore
+const t = words({
+  capacity: ["Capacity", "Limite", "Límite"],
+  capacityHint: ["Conversations at once. Empty uses the organization's default.", "Conversas ao mesmo tempo. Vazio usa o padrão da organização.", "Conversaciones a la vez. Vacío usa el valor de la organización."],
+  zone: ["Time zone", "Fuso horário", "Zona horaria"],
+  dayOff: ["Day off", "Folga", "Día libre"],
+  add: ["Add day off", "Adicionar folga", "Añadir día libre"],
+});
+
+export function AttendantDialog(props: { attendant: Schemas["Attendant"]; onSaved: () => void; onClose: () => void }) {
+  const { user_id, name, capacity, schedule } = props.attendant;
+  const [typedCapacity, setCapacity] = useState<string>();
+  const [timezone, setTimezone] = useState(schedule?.timezone || Intl.DateTimeFormat().resolvedOptions().timeZone);
+  // A time input has no 24:00, so the end of the day is shown as 00:00.
+  const [shifts, setShifts] = useState<Shift[]>(
+    schedule?.windows.map(({ dow, start, end }) => ({ dow: dow ?? 0, start, end: end.replace(/^24/, "00") })) ?? [],
+  );
+  const [daysOff, setDaysOff] = useState(schedule?.days_off ?? []);
+  const [day, setDay] = useState("");
+  const withTypedDay = [...new Set([...daysOff, day])].filter(Boolean).sort();
+
+  const save: Submit = async () => {
+    const windows = shifts.map((shift) => ({ ...shift, end: shift.end.replace(/^00:00(:00)?$/, "24:00") }));
+    const body = {
+      // Sending back an untouched capacity would pin someone who follows the default.
+      capacity: typedCapacity === undefined ? undefined : Number(typedCapacity) || null,
+      schedule: windows.length || withTypedDay.length ? { timezone, windows, days_off: withTypedDay } : null,
+    };
+    await api.PUT("/api/v1/attendants/{user_id}/availability", { params: { path: { user_id } }, body });
+    toast(common("saved"));
+    props.onSaved();
+  };
+  function addDay() {
+    setDaysOff(withTypedDay);
+    setDay("");
+  }
+  return (
+    <FormDialog wide title={name} submit={common("save")} onSubmit={save} onClose={props.onClose}>
+      <div class="grid">
+        <Field label={t("capacity")} hint={t("capacityHint")}>
+          <input
+            type="number"
+            min={1}
+            max={10000}
+            value={typedCapacity ?? capacity}
+            onInput={(event) => setCapacity(event.currentTarget.value)}
+          />
+        </Field>
+        <Field label={t("zone")}>
+          <select value={timezone} onChange={(event) => setTimezone(event.currentTarget.value)}>
+            {[...new Set([...Intl.supportedValuesOf("timeZone"), "UTC", timezone])].map((zone) => (
+              <option key={zone}>{zone}</option>
+            ))}
+          </select>
+        </Field>
+      </div>
+      <WeekEditor shifts={shifts} onChange={setShifts} />
+      <div class="row attendants-days-off">
+        <Field label={t("dayOff")}>
+          <input type="date" max="9999-12-31" value={day} onInput={(event) => setDay(event.currentTarget.value)} />
+        </Field>
+        <Button icon={Plus} disabled={!day} onClick={addDay}>
+          {t("add")}
+        </Button>
+      </div>
+      {daysOff.length > 0 && (
+        <div class="row">
+          {daysOff.map((date) => {
+            const text = new Date(date).toLocaleDateString(language.value, { dateStyle: "medium", timeZone: "UTC" });
+            return (
+              <Button
+                key={date}
+                icon={X}
+                aria-label={`${common("remove")}: ${text}`}
+                onClick={() => setDaysOff(daysOff.filter((other) => other !== date))}
+              >
+                {text}
+              </Button>
+            );
+          })}
+        </div>
+      )}
+    </FormDialog>
+  );
+}

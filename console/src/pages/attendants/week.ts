@@ -1,0 +1,26 @@
+import type { Schemas } from "../../api/client";
+import { language } from "../../i18n";
+
+/** Monday first. Sunday is 0. */
+export const WEEK = [1, 2, 3, 4, 5, 6, 0];
+
+export function dayName(dow: number, weekday: "short" | "long" = "short") {
+  // 2023 began on a Sunday.
+  return new Date(2023, 0, 1 + dow).toLocaleDateString(language.value, { weekday });
+}
+
+/** Such as `Mon–Fri 09:00–18:00; Sat 09:00–13:00`. Empty when there are no windows. */
+export function summary(schedule: Schemas["Schedule"] | null) {
+  const runs: { first: number; last: number; hours: string }[] = [];
+  for (const dow of WEEK) {
+    const windows = schedule?.windows.filter((one) => one.dow === dow) ?? [];
+    const hours = windows.map(({ start, end }) => `${start}–${end}`).join(", ");
+    const run = runs.at(-1);
+    if (run?.hours === hours) run.last = dow;
+    else runs.push({ first: dow, last: dow, hours });
+  }
+  return runs
+    .filter(({ hours }) => hours)
+    .map(({ first, last, hours }) => `${dayName(first)}${first === last ? "" : `–${dayName(last)}`} ${hours}`)
+    .join("; ");
+}
