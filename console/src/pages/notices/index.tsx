@@ -1,6 +1,137 @@
+import "./notices.css";
+import { BellOff, Check, Info, OctagonAlert, TriangleAlert, Undo2 } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { api, ApiError, data, type Schemas } from "../../api/client";
+import { about, useAct, usePages } from "../../api/hooks";
+import { can } from "../../api/session";
+import { dateTime, phone } from "../../format";
+import { words } from "../../i18n";
 import { sectionName } from "../../shell/sections";
-import { Page } from "../../ui/display";
+import { Button, Tabs } from "../../ui/controls";
+import { Badge, Card, Empty, Loaded, Page } from "../../ui/display";
+
+// prettier-ignore
+const t = words({
+  lead: ["What needs a person's attention.", "O que precisa da atenção de alguém.", "Lo que necesita la atención de alguien."],
+  status: ["Status", "Situação", "Estado"],
+  open: ["Open", "Abertos", "Abiertos"],
+  resolved: ["Resolved", "Resolvidos", "Resueltos"],
+  info: ["Info", "Informação", "Información"],
+  warning: ["Warning", "Atenção", "Atención"],
+  critical: ["Critical", "Crítico", "Crítico"],
+  noneOpen: ["Nothing needs you now", "Nada precisa de você agora", "Nada te necesita ahora"],
+  noneOpenText: ["Transfers, the AI's questions and trouble with sending show up here.", "Transferências, perguntas da IA e problemas de envio aparecem aqui.", "Las transferencias, las preguntas de la IA y los problemas de envío aparecen aquí."],
+  noneResolved: ["No resolved notices", "Nenhum aviso resolvido", "Ningún aviso resuelto"],
+  conversation: ["Open conversation", "Abrir conversa", "Abrir conversación"],
+  channel: ["Open channel", "Abrir canal", "Abrir canal"],
+  resolve: ["Resolve", "Resolver", "Resolver"],
+  reopen: ["Reopen", "Reabrir", "Reabrir"],
+  wasResolved: ["Notice resolved", "Aviso resolvido", "Aviso resuelto"],
+  wasReopened: ["Notice reopened", "Aviso reaberto", "Aviso reabierto"],
+  resolvedAt: ["resolved {moment}", "resolvido em {moment}", "resuelto el {moment}"],
+  another: ["Another notice about this is already open.", "Já há outro aviso aberto sobre isto.", "Ya hay otro aviso abierto sobre esto."],
+});
+
+const LOOKS = {
+  info: { icon: Info, tone: "info" },
+  warning: { icon: TriangleAlert, tone: "warning" },
+  critical: { icon: OctagonAlert, tone: "danger" },
+} as const;
 
 export default function Section() {
-  return <Page title={sectionName("notices")}>{null}</Page>;
+  const [status, setStatus] = useState<"open" | "resolved">("open");
+  const query = usePages(
+    async (page_token) => {
+      const page = await data(api.GET("/api/v1/notices", { params: { query: { status, page_token } } }));
+      return { items: page.notices, next: page.next_page_token };
+    },
+    [status],
+    // Some notices resolve themselves as their subject moves on.
+    about("notice.", "conversation.", "channel.", "draft.", "message.noted"),
+  );
+  const tabs = (["open", "resolved"] as const).map((key) => ({ key, text: t(key) }));
+  const empty =
+    status === "open" ? (
+      <Empty icon={Check} title={t("noneOpen")} text={t("noneOpenText")} />
+    ) : (
+      <Empty icon={BellOff} title={t("noneResolved")} />
+    );
+  return (
+    <Page
+      title={sectionName("notices")}
+      lead={t("lead")}
+      actions={<Tabs label={t("status")} tabs={tabs} current={status} onChange={setStatus} />}
+    >
+      <Card>
+        <Loaded query={query} empty={empty}>
+          {(notices) => (
+            <ul class="notices">
+              {notices.map((notice) => (
+                <Notice key={notice.id} notice={notice} onChange={query.reload} />
+              ))}
+            </ul>
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}
+
+function Notice({ notice, onChange }: { notice: Schemas["Notice"]; onChange: () => void }) {
+  const { busy, run } = useAct();
+  const { context } = notice;
+  const severity = notice.severity ?? "info";
+  const { icon: Icon, tone } = LOOKS[severity];
+  const isOpen = notice.status === "open";
+  const [, resource, id] = notice.link?.split("/") ?? [];
+  const details = [
+    context?.contact_name ?? phone(context?.contact_phone ?? null),
+    context?.channel_name,
+    dateTime(notice.created_at),
+    notice.resolved_at && t("resolvedAt", { moment: dateTime(notice.resolved_at) }),
+  ];
+
+  async function toggle() {
+    const request = { params: { path: { id: notice.id } }, body: {} };
+    const reopen = () =>
+      api.POST("/api/v1/notices/{id}/reopen", request).catch((error: unknown) => {
+        const isTwin = error instanceof ApiError && error.code === "state_conflict";
+        throw isTwin ? new ApiError(error.status, "notice_open", t("another")) : error;
+      });
+    if (isOpen) await run(() => api.POST("/api/v1/notices/{id}/resolve", request), t("wasResolved"));
+    else await run(reopen, t("wasReopened"));
+    onChange();
+  }
+  return (
+    <li>
+      <span class={`note ${isOpen ? tone : ""}`}>
+        <Icon size={18} aria-hidden />
+      </span>
+      <div>
+        <div class="row">
+          <h2>{notice.title}</h2>
+          <Badge tone={isOpen ? tone : "neutral"}>{t(severity)}</Badge>
+        </div>
+        <p>{notice.next_step}</p>
+        <small class="muted">{details.filter(Boolean).join(" · ")}</small>
+      </div>
+      <div class="row">
+        {resource === "conversations" && (
+          <a class="button" href={`/app/inbox/${id}`}>
+            {t("conversation")}
+          </a>
+        )}
+        {resource === "channels" && (
+          <a class="button" href={`/app/channels/${id}`}>
+            {t("channel")}
+          </a>
+        )}
+        {can(isOpen ? "resolve_notice" : "reopen_notice") && (
+          <Button icon={isOpen ? Check : Undo2} disabled={busy} onClick={toggle}>
+            {t(isOpen ? "resolve" : "reopen")}
+          </Button>
+        )}
+      </div>
+    </li>
+  );
 }
