@@ -1,0 +1,43 @@
+import { allPages, api } from "../../api/client";
+import { about, useQuery } from "../../api/hooks";
+import { can } from "../../api/session";
+
+type Named = [id: string, name: string];
+
+async function loadNames() {
+  const [people, tokens, channels, pipelines] = await Promise.all([
+    allPages(
+      (query) => api.GET("/api/v1/colleagues", { params: { query } }),
+      (page) => page.colleagues,
+    ),
+    can("list_api_tokens")
+      ? allPages(
+          (query) => api.GET("/api/v1/tokens", { params: { query } }),
+          (page) => page.tokens,
+        )
+      : [],
+    allPages(
+      (query) => api.GET("/api/v1/channel-summaries", { params: { query } }),
+      (page) => page.channels,
+    ),
+    allPages(
+      (query) => api.GET("/api/v1/pipelines", { params: { query } }),
+      (page) => page.pipelines,
+    ),
+  ]);
+  const named = ({ id, name }: { id: string; name: string }): Named => [id, name];
+  const actors = [...people.map(({ user_id, name }): Named => [user_id, name]), ...tokens.map(named)];
+  const things = [...channels, ...pipelines, ...pipelines.flatMap(({ stages }) => stages)].map(named);
+  return { actors: actors.toSorted((a, b) => a[1].localeCompare(b[1])), byId: new Map([...actors, ...things]) };
+}
+
+/** The log holds ids only. These are today's names for those that the reader may look up. */
+export function useNames() {
+  const { data } = useQuery(loadNames, [], about("member.", "token.", "channel.", "pipeline."));
+  return { actors: data?.actors ?? [], nameOf: (id: string) => data?.byId.get(id) };
+}
+
+/** Ids start with a time, so it is the end that tells them apart. */
+export function shortId(id: string) {
+  return `#${id.slice(-6)}`;
+}

@@ -1,0 +1,58 @@
+import { useState } from "preact/hooks";
+import { common, words } from "../../i18n";
+import { Badge, Card } from "../../ui/display";
+import { Form } from "../../ui/forms";
+import { toast } from "../../ui/toasts";
+import { Control } from "./Control";
+import { GROUPS, title, type Setting } from "./groups";
+import { effect, label } from "./texts";
+import { patchOf, textOf } from "./values";
+
+const t = words({
+  unsaved: ["Not saved yet", "Ainda não salvo", "Aún sin guardar"],
+  unchanged: ["Nothing has changed", "Nada mudou", "Nada cambió"],
+});
+
+/** A card of settings. What was not edited goes on following `stored`. */
+export function Group(props: { name: keyof typeof GROUPS; stored: object; save: (patch: object) => Promise<void> }) {
+  const [edits, setEdits] = useState<Record<string, string>>({});
+  const settings: Setting[] = GROUPS[props.name];
+  const shown = settings.map((one): [Setting, string] => [one, edits[one.path] ?? textOf(props.stored, one)]);
+  const changes = shown.filter(([setting, text]) => text !== textOf(props.stored, setting));
+  const isDirty = changes.length > 0;
+
+  async function submit() {
+    if (!isDirty) return toast(t("unchanged"));
+    await props.save(patchOf(changes));
+    // Whatever was typed while it was being saved stays.
+    setEdits((now) => Object.fromEntries(Object.entries(now).filter(([path, text]) => text !== edits[path])));
+    toast(common("saved"));
+  }
+  return (
+    <div class={`settings-group ${isDirty ? "" : "clean"}`}>
+      <Card title={title(props.name)} actions={isDirty && <Badge tone="warning">{t("unsaved")}</Badge>}>
+        <Form submit={common("save")} onSubmit={submit} onCancel={isDirty ? () => setEdits({}) : undefined}>
+          {shown.map(([setting, text]) => {
+            const id = `setting-${setting.path}`;
+            return (
+              <div key={id} class="settings-row">
+                <div>
+                  <label for={id}>{label(setting.path)}</label>
+                  <p id={`${id}-effect`} class="muted">
+                    {effect(setting.path)}
+                  </p>
+                </div>
+                <Control
+                  id={id}
+                  setting={setting}
+                  text={text}
+                  onChange={(next) => setEdits((now) => ({ ...now, [setting.path]: next }))}
+                />
+              </div>
+            );
+          })}
+        </Form>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,33 @@
+import { Copy } from "lucide-preact";
+import { useRef } from "preact/hooks";
+import { words } from "../i18n";
+import { Button, Field } from "./controls";
+import { toast } from "./toasts";
+
+const t = words({
+  copy: ["Copy: {label}", "Copiar: {label}", "Copiar: {label}"],
+  copied: ["Copied", "Copiado", "Copiado"],
+  selected: ["Selected. Copy it with Ctrl+C.", "Selecionado. Copie com Ctrl+C.", "Seleccionado. Cópialo con Ctrl+C."],
+});
+
+export function CopyField({ label, value }: { label: string; value: string }) {
+  const input = useRef<HTMLInputElement>(null);
+  async function copy() {
+    input.current?.select();
+    try {
+      await navigator.clipboard.writeText(value);
+      toast(t("copied"));
+    } catch {
+      // Over plain HTTP a page has no clipboard.
+      toast(t("selected"));
+    }
+  }
+  return (
+    <div class="copy-field">
+      <Field label={label}>
+        <input ref={input} value={value} readOnly onFocus={(event) => event.currentTarget.select()} />
+      </Field>
+      <Button icon={Copy} label={t("copy", { label })} onClick={copy} />
+    </div>
+  );
+}
