@@ -1,0 +1,81 @@
+import { X } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { api, ApiError, data } from "../../api/client";
+import { explain } from "../../api/errors";
+import { myId } from "../../api/session";
+import { words } from "../../i18n";
+import { Button, Field } from "../../ui/controls";
+import { FormDialog, type Submit } from "../../ui/forms";
+import { toast } from "../../ui/toasts";
+import { OwnerField, StageField } from "./fields";
+import { inUse, MOST_SELECTED, splitTags, term, type Pipeline } from "./model";
+
+const t = words({
+  selected: ["Selected: {count}", "Selecionados: {count}", "Seleccionados: {count}"],
+  most: ["(the most at once)", "(o máximo por vez)", "(el máximo a la vez)"],
+  clear: ["Clear the selection", "Limpar a seleção", "Borrar la selección"],
+  move: ["Move", "Mover", "Mover"],
+  assign: ["Assign", "Atribuir", "Asignar"],
+  tag: ["Tag", "Etiquetar", "Etiquetar"],
+  add: ["Tags to add", "Etiquetas a adicionar", "Etiquetas para añadir"],
+  remove: ["Tags to remove", "Etiquetas a remover", "Etiquetas para quitar"],
+  changed: ["Leads changed: {count}", "Leads alterados: {count}", "Leads modificados: {count}"],
+  refused: ["Refused: {count}. {reason}", "Recusados: {count}. {reason}", "Rechazados: {count}. {reason}"],
+});
+const ACTIONS = ["move", "assign", "tag"] as const;
+
+export function BulkBar(props: {
+  ids: string[];
+  pipeline: Pipeline;
+  pipelines: Pipeline[];
+  onSelect: (ids: string[]) => void;
+  onSaved: () => void;
+}) {
+  const [action, setAction] = useState<(typeof ACTIONS)[number]>();
+  const apply: Submit = async (field) => {
+    if (!action) return;
+    const details = {
+      move: { stage_id: field("stage_id") },
+      assign: { owner_user_id: field("owner_user_id") || null },
+      tag: { add: splitTags(field("add")), remove: splitTags(field("remove")) },
+    }[action];
+    const { changed, results } = await data(
+      api.POST("/api/v1/leads/bulk", { body: { lead_ids: props.ids, action, ...details } }),
+    );
+    const refused = results.filter(({ outcome }) => outcome === "rejected");
+    toast(t("changed", { count: changed }));
+    if (refused[0]) {
+      const reason = explain(new ApiError(422, refused[0].code ?? "", refused[0].reason ?? ""));
+      toast(t("refused", { count: refused.length, reason }), "danger");
+    }
+    // The refused stay selected, which shows which they were.
+    props.onSelect(refused.map(({ lead_id }) => lead_id));
+    props.onSaved();
+  };
+  const count = t("selected", { count: props.ids.length });
+  return (
+    <div class="row leads-bulk">
+      <b role="status">
+        {count} {props.ids.length >= MOST_SELECTED && t("most")}
+      </b>
+      {ACTIONS.map((one) => (
+        <Button key={one} onClick={() => setAction(one)}>
+          {t(one)}
+        </Button>
+      ))}
+      <Button kind="quiet" icon={X} label={t("clear")} onClick={() => props.onSelect([])} />
+      {action && (
+        <FormDialog title={count} submit={t(action)} onSubmit={apply} onClose={() => setAction(undefined)}>
+          {action === "move" && <StageField pipelines={props.pipelines} initial={inUse(props.pipeline)[0]?.id} />}
+          {action === "assign" && <OwnerField initial={myId()} />}
+          {action === "tag" &&
+            (["add", "remove"] as const).map((name) => (
+              <Field key={name} label={t(name)} hint={term("tagsHint")}>
+                <input name={name} />
+              </Field>
+            ))}
+        </FormDialog>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,123 @@
+import { useRef } from "preact/hooks";
+import { api, data } from "../../api/client";
+import { useQuery } from "../../api/hooks";
+import { can, isManager, myId } from "../../api/session";
+import { common } from "../../i18n";
+import { Field } from "../../ui/controls";
+import { Loaded } from "../../ui/display";
+import { Dialog, Form, FormDialog, type Submit } from "../../ui/forms";
+import { toast } from "../../ui/toasts";
+import { ContactFields, OwnerField, StageField } from "./fields";
+import { History } from "./History";
+import { inUse, splitTags, STATUSES, term, type Lead, type Pipeline, type Status } from "./model";
+
+interface Props {
+  pipelines: Pipeline[];
+  onSaved: () => void;
+  onClose: () => void;
+}
+
+function read(field: (name: string) => string, pipelines: Pipeline[]) {
+  const stage_id = field("stage_id");
+  return {
+    title: field("title"),
+    stage_id,
+    pipeline_id: pipelines.find(({ stages }) => stages.some(({ id }) => id === stage_id))?.id ?? "",
+    owner_user_id: field("owner_user_id") || null,
+    contact_id: field("contact_id") || null,
+    value: field("value") ? Number(field("value")) : null,
+    status: field("status") as Status,
+    tags: splitTags(field("tags")),
+  };
+}
+
+export function NewLeadDialog({ pipelines, pipeline, onSaved, onClose }: Props & { pipeline: Pipeline }) {
+  const create: Submit = async (field) => {
+    await api.POST("/api/v1/leads", { body: read(field, pipelines) });
+    toast(common("saved"));
+    onSaved();
+  };
+  return (
+    <FormDialog wide title={term("newLead")} submit={term("create")} onSubmit={create} onClose={onClose}>
+      <Fields pipelines={pipelines} stage={inUse(pipeline)[0]?.id} />
+    </FormDialog>
+  );
+}
+
+export function LeadDialog({ id, pipelines, onSaved, onClose }: Props & { id: string }) {
+  const params = { path: { id } };
+  const query = useQuery(
+    () => data(api.GET("/api/v1/leads/{id}", { params })),
+    [id],
+    (event) => event.lead_id === id,
+  );
+  // The form keeps the lead as it was opened and sends only what was edited, so a colleague's change survives.
+  const opened = useRef<Lead>();
+  opened.current ??= query.data;
+  const lead = opened.current;
+  const save: Submit = async (field) => {
+    const before: Record<string, unknown> = { ...lead, tags: splitTags(lead?.tags.join() ?? "") };
+    const edited = Object.entries(read(field, pipelines)).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key]),
+    );
+    if (edited.length) await api.PATCH("/api/v1/leads/{id}", { params, body: Object.fromEntries(edited) });
+    toast(common("saved"));
+    onSaved();
+    onClose();
+  };
+  const fields = <Fields pipelines={pipelines} lead={lead} stage={lead?.stage_id} />;
+  return (
+    <Dialog wide title={query.data?.title ?? "Lead"} onClose={onClose}>
+      <Loaded query={query}>
+        {() => (
+          <>
+            {can("update_lead") ? (
+              <Form submit={common("save")} onSubmit={save} onCancel={onClose}>
+                {fields}
+              </Form>
+            ) : (
+              fields
+            )}
+            <History id={id} pipelines={pipelines} />
+          </>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function Fields({ pipelines, lead, stage }: { pipelines: Pipeline[]; lead?: Lead; stage?: string | null }) {
+  return (
+    <fieldset class="stack leads-fields" disabled={!!lead && !can("update_lead")}>
+      <Field label={term("title")}>
+        <input name="title" required maxLength={200} defaultValue={lead?.title ?? ""} />
+      </Field>
+      <div class="grid">
+        <StageField pipelines={pipelines} initial={stage} />
+        <OwnerField initial={lead ? lead.owner_user_id : isManager() ? null : myId()} />
+        <Field label={term("value")}>
+          <input
+            name="value"
+            type="number"
+            min={0}
+            max={999999999999.99}
+            step={0.01}
+            defaultValue={`${lead?.value ?? ""}`}
+          />
+        </Field>
+      </div>
+      <ContactFields lead={lead} />
+      <Field label={term("tags")} hint={term("tagsHint")}>
+        <input name="tags" defaultValue={lead?.tags.join(", ")} />
+      </Field>
+      <div class="row leads-status" role="radiogroup" aria-label={term("status")}>
+        {STATUSES.map((status) => (
+          <label key={status} class={`button ${status}`}>
+            <input type="radio" name="status" value={status} defaultChecked={status === (lead?.status ?? "open")} />
+            {term(status)}
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  );
+}
