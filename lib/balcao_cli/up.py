@@ -13,7 +13,7 @@ from typing import Any
 from balcao_cli import ports
 from balcao_cli.database import DatabaseSettings, embedded_cluster, service_urls, start_embedded
 from balcao_cli.datadir import DataDir
-from balcao_cli.demo import run_demo
+from balcao_cli.demo import demo_settings, run_demo
 from balcao_cli.mesh import PROCESSES, Mesh
 from balcao_cli.postgres import Cluster, PostgresError
 from balcao_runtime.errors import StartupError
@@ -52,6 +52,7 @@ async def up(data: DataDir, port: int, *, demo: bool) -> None:
             signing_keys=os.environ.get("BALCAO_SIGNING_KEYS") or data.secret("signing"),
             encryption_keys=os.environ.get("BALCAO_ENCRYPTION_KEYS") or data.secret("encryption"),
             media_folder=data.path / "media",
+            settings=demo_settings() if demo else None,
         )
         stack.callback(data.remove, "mesh")
         stack.push_async_callback(mesh.stop)

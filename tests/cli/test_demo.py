@@ -1,13 +1,18 @@
 """`balcao up --demo`, followed as its instructions say."""
 
 import asyncio
+import json
 import re
 import signal
 
 import aiohttp
+import pytest
 
-from tests.cli.commands import Up, is_alive
-from tests.support.desk import Client
+from balcao_gateway.demo import DemoSettings
+from balcao_runtime.errors import StartupError
+from balcao_runtime.settings import load
+from tests.cli.commands import Up, is_alive, org_create
+from tests.support.desk import Answer, Client
 from tests.support.waiting import eventually
 
 LAST_LINE = "Ctrl-C stops everything"
@@ -46,7 +51,79 @@ async def answer_a_customer(up):
     return reply
 
 
-async def test_the_printed_logins_and_commands_work_and_the_demo_carries_on_after_a_restart(tmp_path, http):
+async def panel(http, url, token, name, body=None):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    verb = "GET" if body is None else "POST"
+    async with http.request(verb, f"{url}/api/demo/{name}", json=body, headers=headers) as response:
+        return Answer(response.status, await response.json(), response.headers)
+
+
+async def play_the_customer(http, up, member):
+    async def call(name, body=None):
+        answer = await panel(http, up.url, member.token, name, body)
+        assert answer.status == 200, answer
+        return answer.json
+
+    async def replies():
+        return [message for message in (await call("phone"))["messages"] if message["from_shop"]]
+
+    assert "Balcao-Demo" in (await member.request("GET", "/me")).headers
+    assert await call("access") == {"allowed": True}
+    phone = await call("messages", {"text": "Quanto é o frete?"})
+    (reply,) = await eventually(replies)
+    assert "R$ 15" in reply["text"]
+    (conversation,) = await member.conversations(q=phone["phone"])
+    key = (await member.messages(conversation["id"]))[0]["id"]
+
+    async def receipts():
+        explained = await member.get(f"/messages/{key}/receipts")
+        return explained["message"]["status"], sorted(receipt["ack"] for receipt in explained["receipts"])
+
+    async def is_delivered_and_no_more():
+        return await receipts() == ("delivered", [1, 2])
+
+    await eventually(is_delivered_and_no_more)
+    assert (await call("read", {}))["messages"][-1]["is_read"]
+    for receipt in ("sent", "delivered", "duplicate", "error"):
+        await call("receipts", {"message_id": reply["id"], "receipt": receipt})
+    assert await receipts() == ("read", [-1, 1, 1, 2, 2, 3, 3])
+
+    fresh = await call("customers", {})
+    assert fresh["messages"] == []
+    gone = await panel(http, up.url, member.token, "receipts", {"message_id": reply["id"], "receipt": "sent"})
+    assert gone.error == (404, "not_found")
+
+
+async def be_refused_by_the_panel(http, up, admin):
+    stranger = json.loads((await org_create("--data-dir", up.data)).output)["token"]
+    script = await admin.post("/tokens", name="Script", role="admin")
+    for token in (stranger, script["token"]):
+        assert (await panel(http, up.url, token, "access")).json == {"allowed": False}
+        assert (await panel(http, up.url, token, "phone")).error == (403, "forbidden")
+        assert (await panel(http, up.url, token, "messages", {"text": "Oi"})).error == (403, "forbidden")
+    await admin.delete(f"/tokens/{script['id']}")
+    assert (await panel(http, up.url, None, "phone")).status == 401
+    for text in (" ", 7, "a" * 1001):
+        assert (await panel(http, up.url, admin.token, "messages", {"text": text})).field == "text"
+    assert (await panel(http, up.url, admin.token, "messages", {"text": "a" * 20_000})).status == 413
+    assert (await panel(http, up.url, admin.token, "messages", [])).error == (422, "invalid_json")
+    assert (await panel(http, up.url, admin.token, "receipts", {"receipt": "played"})).field == "receipt"
+
+
+async def test_without_the_demo_there_is_no_panel_and_no_word_of_one(desk, mesh, http):
+    assert "Balcao-Demo" not in (await desk.admin.request("GET", "/me")).headers
+    assert (await panel(http, mesh.url, desk.admin.token, "access")).error == (404, "not_found")
+
+
+def test_the_gateway_takes_no_panel_address_but_the_demos_own_loopback(monkeypatch):
+    monkeypatch.setenv("BALCAO_DEMO_ADDRESS", "panel.invalid:8000")
+    with pytest.raises(StartupError, match=r"must be on 127\.0\.0\.1"):
+        load(DemoSettings)
+
+
+async def test_the_printed_logins_and_commands_and_the_panel_work_and_the_demo_carries_on_after_a_restart(
+    tmp_path, http
+):
     async with Up(tmp_path, "--demo") as up:
         await up.start(until=LAST_LINE)
         account = {"organization": printed(up, "organization"), "password": printed(up, "password")}
@@ -56,7 +133,15 @@ async def test_the_printed_logins_and_commands_work_and_the_demo_carries_on_afte
             members[email.partition("@")[0]] = member = Client(http, up.url, session["token"])
             assert (await member.get("/me"))["role"] == role
         assert list(members) == ["admin", "gerente", "ana", "bruno"]
-        reply = await answer_a_customer(up)
+        assert f"Open the console: {up.url}/app/?organization={account['organization']}" in up.output
+        assert {lead["status"] for lead in await members["gerente"].all("/leads", "leads")} == {"open", "won", "lost"}
+        assert "frete" in (await members["ana"].get("/tags"))["tags"]
+        # Side by side, because each waits for the AI's pause.
+        reply, *_ = await asyncio.gather(
+            answer_a_customer(up),
+            play_the_customer(http, up, members["gerente"]),
+            be_refused_by_the_panel(http, up, members["admin"]),
+        )
 
         async def tagged_by_the_ai():
             return [c for c in await members["admin"].conversations(status="ai_handling") if c["tags"]]

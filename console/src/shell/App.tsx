@@ -7,6 +7,7 @@ import { useQuery } from "../api/hooks";
 import { connection, follow } from "../api/live";
 import { can, forgetSession, loadMe, mayBeSignedIn } from "../api/session";
 import { words } from "../i18n";
+import { Demo } from "../pages/demo";
 import { Empty, Loaded } from "../ui/display";
 import { Toasts } from "../ui/toasts";
 import { Menu } from "./Menu";
@@ -72,6 +73,7 @@ function Desk() {
           ]}
         </Router>
       </main>
+      <Demo />
     </div>
   );
 }

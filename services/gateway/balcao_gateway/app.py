@@ -16,6 +16,7 @@ from balcao_gateway.config import GatewaySettings
 from balcao_gateway.console import Console, redirect_to_console
 from balcao_gateway.cors import Cors
 from balcao_gateway.credentials import Credentials
+from balcao_gateway.demo import mount_demo
 from balcao_gateway.exchange import Endpoint, json_response, no_route, served
 from balcao_gateway.mcp.endpoint import McpEndpoint
 from balcao_gateway.openapi.document import document_json
@@ -65,6 +66,7 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
         exception_handlers={HTTPException: no_route},
     )
     app.router.redirect_slashes = False
+    mount_demo(app, settings, credentials)
     return SecurityHeaders(Cors(app, settings.cors_origins) if settings.cors_origins else app, settings.hsts_seconds)
 
 
