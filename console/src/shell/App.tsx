@@ -3,7 +3,7 @@ import { Compass } from "lucide-preact";
 import { LocationProvider, Route, Router } from "preact-iso";
 import { useEffect } from "preact/hooks";
 import { ApiError, me } from "../api/client";
-import { useQuery } from "../api/hooks";
+import { about, useQuery } from "../api/hooks";
 import { connection, follow } from "../api/live";
 import { can, forgetSession, loadMe, mayBeSignedIn } from "../api/session";
 import { words } from "../i18n";
@@ -27,15 +27,19 @@ const t = words({
 
 export function App() {
   // It runs again on `stream.reset`, which is how a changed role arrives.
-  const session = useQuery(async () => {
-    try {
-      if (mayBeSignedIn()) await loadMe();
-    } catch (error) {
-      if (!(error instanceof ApiError && error.status === 401)) throw error;
-      forgetSession();
-    }
-    return true;
-  }, []);
+  const session = useQuery(
+    async () => {
+      try {
+        if (mayBeSignedIn()) await loadMe();
+      } catch (error) {
+        if (!(error instanceof ApiError && error.status === 401)) throw error;
+        forgetSession();
+      }
+      return true;
+    },
+    [],
+    about("settings."),
+  );
   return (
     <LocationProvider scope="/app">
       {me.value ? <Desk /> : <Loaded query={session}>{() => <SignIn />}</Loaded>}

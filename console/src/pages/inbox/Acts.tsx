@@ -106,8 +106,8 @@ export function Acts({ conversation: one, onChange, onLoss }: ActsProps) {
         <Button
           kind={live && !isHeld ? "primary" : "plain"}
           icon={icon}
-          disabled={busy}
-          onClick={(event) => event.detail < 2 && act()}
+          aria-busy={busy}
+          onClick={(event) => !busy && event.detail < 2 && act()}
         >
           {text}
         </Button>

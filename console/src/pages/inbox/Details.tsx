@@ -27,7 +27,7 @@ export function Details(props: {
     <aside
       class="inbox-details"
       aria-label={t("details")}
-      onKeyDown={(event) => event.key === "Escape" && props.onClose()}
+      onKeyDown={(event) => event.key === "Escape" && !event.currentTarget.querySelector("dialog") && props.onClose()}
     >
       <Button kind="quiet" class="inbox-toggle" icon={X} label={common("close")} onClick={props.onClose} />
       <Contact

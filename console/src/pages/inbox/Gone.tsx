@@ -2,6 +2,7 @@ import { EyeOff, UserCheck } from "lucide-preact";
 import { ApiError } from "../../api/client";
 import { words } from "../../i18n";
 import { Empty } from "../../ui/display";
+import { unsent } from "./unsent";
 
 /** How a conversation went to someone else, where the API said who. */
 export interface Loss {
@@ -31,6 +32,7 @@ const t = words({
     "Ela não existe, ou está com outra pessoa.",
     "No existe, o la tiene otra persona.",
   ],
+  typed: ["Not sent: {typed}", "Não enviado: {typed}", "Sin enviar: {typed}"],
   back: ["Back to the list", "Voltar à lista", "Volver a la lista"],
 });
 
@@ -39,7 +41,9 @@ export function lostRace(error: unknown): Loss | undefined {
   return name ? { how: "race", name } : undefined;
 }
 
-export function Gone({ loss, isUnknown }: { loss?: Loss; isUnknown?: boolean }) {
+export function Gone({ id, loss, isUnknown }: { id: string; loss?: Loss; isUnknown?: boolean }) {
+  const { reply, note } = unsent(id).value;
+  const typed = `${reply}\n${note}`.trim();
   return (
     <div class="inbox-blank" role="alert">
       <Empty
@@ -47,6 +51,7 @@ export function Gone({ loss, isUnknown }: { loss?: Loss; isUnknown?: boolean }) 
         title={loss ? lossText(loss.how, { name: loss.name }) : t(isUnknown ? "unknown" : "moved")}
         text={t(isUnknown && !loss ? "why" : "hidden")}
       >
+        {typed && <p class="note inbox-text">{t("typed", { typed })}</p>}
         <a class="button" href="/app/inbox">
           {t("back")}
         </a>

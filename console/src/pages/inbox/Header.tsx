@@ -12,11 +12,7 @@ const t = words({
   details: ["Details", "Detalhes", "Detalles"],
   yours: ["With you", "Com você", "Contigo"],
   theirs: ["With {name}", "Com {name}", "Con {name}"],
-  queued: [
-    "#{position} in the queue · waiting {wait}",
-    "{position}º na fila · esperando há {wait}",
-    "{position}.º en la cola · esperando hace {wait}",
-  ],
+  queued: ["#{position} in the queue · {wait}", "{position}º na fila · {wait}", "{position}.º en la cola · {wait}"],
 });
 
 function whereItIs(one: Conversation) {

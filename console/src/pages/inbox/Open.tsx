@@ -1,8 +1,8 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { api, ApiError, data } from "../../api/client";
 import { about, useQuery } from "../../api/hooks";
 import { onEvent, type LiveEvent } from "../../api/live";
-import { can } from "../../api/session";
+import { can, myId } from "../../api/session";
 import { Loaded } from "../../ui/display";
 import { AiDrafts } from "./AiDrafts";
 import { Composer } from "./Composer";
@@ -21,10 +21,11 @@ export function Open({ id, known }: { id: string; known: Known }) {
   useEffect(
     () =>
       onEvent((event) => {
-        // Only what they can see is delivered, so any other event means that it is back in sight.
-        if (event.conversation_id === id) setHidden(event.type === "conversation.hidden");
         if (event.type === "stream.reset") setHidden(false);
-        if (event.conversation_id === id && event.type === "conversation.released") setLoss(undefined);
+        if (event.conversation_id !== id) return;
+        // Only what they can see is delivered, so any other event means that it is back in sight.
+        setHidden(event.type === "conversation.hidden");
+        if (event.type === "conversation.released" || event.to_user_id === myId()) setLoss(undefined);
       }),
     [id],
   );
@@ -32,7 +33,7 @@ export function Open({ id, known }: { id: string; known: Known }) {
     setLoss(loss);
     if (hides) setHidden(true);
   }
-  return isHidden ? <Gone loss={loss} /> : <Panes id={id} known={known} loss={loss} onLoss={lose} />;
+  return isHidden ? <Gone id={id} loss={loss} /> : <Panes id={id} known={known} loss={loss} onLoss={lose} />;
 }
 
 function Panes(props: { id: string; known: Known; loss?: Loss; onLoss: (loss?: Loss, hides?: boolean) => void }) {
@@ -48,9 +49,16 @@ function Panes(props: { id: string; known: Known; loss?: Loss; onLoss: (loss?: L
       (!!query.data?.queue_position && about("conversation.", "message.received")(event)),
   );
   const messages = useMessages(id);
+  const panes = useRef<HTMLDivElement>(null);
+  function toggleDetails(shown: boolean) {
+    showDetails(shown);
+    // The button that was pressed is hidden with its pane, so its twin in the other takes the focus.
+    const twin = `${shown ? "aside" : "header"} > .inbox-toggle`;
+    setTimeout(() => panes.current?.querySelector<HTMLElement>(twin)?.focus());
+  }
   const conversation = query.data;
   if (query.error instanceof ApiError && [403, 404, 422].includes(query.error.status)) {
-    return <Gone loss={loss} isUnknown />;
+    return <Gone id={id} loss={loss} isUnknown />;
   }
   if (!conversation) {
     return (
@@ -61,9 +69,9 @@ function Panes(props: { id: string; known: Known; loss?: Loss; onLoss: (loss?: L
   }
   const channel = known.channels.find((one) => one.id === conversation.channel_id);
   return (
-    <div class={`inbox-open ${showsDetails ? "shows-details" : ""}`}>
+    <div ref={panes} class={`inbox-open ${showsDetails ? "shows-details" : ""}`}>
       <section class="inbox-talk" aria-label={titleOf(conversation)}>
-        <Header conversation={conversation} onChange={query.reload} onLoss={props.onLoss} onDetails={showDetails} />
+        <Header conversation={conversation} onChange={query.reload} onLoss={props.onLoss} onDetails={toggleDetails} />
         <Situation conversation={conversation} channel={channel} loss={loss} />
         <Thread conversation={conversation} messages={messages} known={known} />
         <AiDrafts conversation={conversation} />
@@ -71,7 +79,7 @@ function Panes(props: { id: string; known: Known; loss?: Loss; onLoss: (loss?: L
           <Composer conversation={conversation} channel={channel} onSent={messages.reload} onLoss={props.onLoss} />
         )}
       </section>
-      <Details conversation={conversation} known={known} onChange={query.reload} onClose={() => showDetails(false)} />
+      <Details conversation={conversation} known={known} onChange={query.reload} onClose={() => toggleDetails(false)} />
     </div>
   );
 }
