@@ -1,0 +1,50 @@
+"""The system's Chromium, on the console that the test mesh serves."""
+
+import shutil
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.support.desk import PASSWORD
+
+_WAIT_MS = 20_000
+expect.set_options(timeout=_WAIT_MS)
+
+
+class Screens:
+    """A browser profile for each person, and the errors that any of them logged as (name, text, url)."""
+
+    def __init__(self, browser, desk):
+        self._browser = browser
+        self._desk = desk
+        self.errors = []
+
+    async def sign_in(self, member):
+        page = await self._browser.new_page(
+            base_url=self._desk.mesh.url, locale="en", viewport={"width": 1360, "height": 850}, reduced_motion="reduce"
+        )
+        page.set_default_timeout(_WAIT_MS)
+
+        def keep_error(entry):
+            if entry.type == "error":
+                self.errors.append((member.name, entry.text, entry.location["url"]))
+
+        page.on("console", keep_error)
+        page.on("pageerror", lambda error: self.errors.append((member.name, error.message, page.url)))
+        answer = await page.goto("/app/inbox")
+        assert answer.ok, await answer.text()
+        await page.get_by_label("Organization").fill(self._desk.slug)
+        await page.get_by_label("E-mail").fill(f"{member.name.lower()}@example.com")
+        await page.get_by_label("Password").fill(PASSWORD)
+        await page.get_by_role("button", name="Sign in").click()
+        await expect(page.get_by_role("heading", name="Inbox")).to_be_visible()
+        return page
+
+
+@pytest.fixture
+async def screens(desk):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("Chromium is not installed")
+    async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=chromium) as browser:
+        yield Screens(browser, desk)
