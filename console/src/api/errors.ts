@@ -15,6 +15,7 @@ const SENTENCES = {
   empty_body: ["The message shows nothing.", "A mensagem está vazia.", "El mensaje está vacío."],
   contact_blocked: ["The contact has opted out of messages.", "O contato pediu para não receber mensagens.", "El contacto pidió no recibir mensajes."],
   window_closed: ["The customer has not written in 24 hours. Send a template.", "O cliente não escreve há 24 horas. Envie um modelo.", "El cliente no escribe hace 24 horas. Envía una plantilla."],
+  templates_unavailable: ["The provider did not list this channel's templates. If it goes on, tell an admin.", "O provedor não listou os modelos deste canal. Se continuar, avise um administrador.", "El proveedor no listó las plantillas de este canal. Si sigue, avisa a un administrador."],
   ai_disabled: ["The AI is turned off.", "A IA está desligada.", "La IA está apagada."],
   ai_barred: ["The AI may not answer this contact.", "A IA não pode atender este contato.", "La IA no puede atender a este contacto."],
   email_taken: ["A member already has this e-mail.", "Já existe um membro com este e-mail.", "Ya hay un miembro con este correo."],
@@ -30,6 +31,6 @@ export function explain(error: unknown) {
   if (!(error instanceof ApiError)) return t("internal");
   if (error.details.assigned_to_name) return t("taken", error.details);
   if (error.status === 429) return t("too_many", error.details);
-  if (error.status === 503) return t("unavailable");
+  if (error.status === 503 && !(error.code in SENTENCES)) return t("unavailable");
   return error.code in SENTENCES ? t(error.code as keyof typeof SENTENCES) : error.message;
 }
