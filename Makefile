@@ -17,7 +17,8 @@ run: $(RUN_READY) postgres console ## Start everything, with demo data
 	exec $(BIN)/balcao up --demo $(ARGS)
 
 test: $(DEV_READY) postgres console ## Run the tests
-	$(WITH_VENV) $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	@# The suite starts hundreds of processes, and each would compile the sources again.
+	unset PYTHONDONTWRITEBYTECODE; $(WITH_VENV) $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 check: $(DEV_READY) ## Check style, types, imports and contracts
 	$(BIN)/ruff check

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import asyncpg
 
@@ -28,22 +28,25 @@ class MigratedDatabase:
     owner_url: str
     # By service.
     urls: dict[str, str]
-    _pool: asyncpg.Pool | None = None
+    _pools: dict[str, asyncpg.Pool] = field(default_factory=dict)
+
+    def _connection(self, url):
+        return self._pools[url].acquire() if self._pools else connect(url)
 
     async def fetch(self, query, *arguments):
         """Run a statement as the schema's owner, who sees every row."""
-        if self._pool:
-            return await self._pool.fetch(query, *arguments)
-        async with connect(self.owner_url) as connection:
+        async with self._connection(self.owner_url) as connection:
             return await connection.fetch(query, *arguments)
 
     @contextlib.asynccontextmanager
     async def pooled(self):
-        """Reuse the owner's connections inside the block. Tests poll a lot, and each login costs a key derivation."""
+        """Reuse connections inside the block. Tests poll a lot, and each login costs a key derivation."""
         options = {"min_size": 0, "max_size": 8, "init": prepare_connection, "statement_cache_size": 0}
-        async with asyncpg.create_pool(self.owner_url, **options) as self._pool:
+        async with contextlib.AsyncExitStack() as stack:
+            stack.callback(self._pools.clear)
+            for url in (self.owner_url, *self.urls.values()):
+                self._pools[url] = await stack.enter_async_context(asyncpg.create_pool(url, **options))
             yield
-        self._pool = None
 
     async def value(self, query, *arguments):
         return (await self.fetch(query, *arguments))[0][0]
@@ -51,7 +54,7 @@ class MigratedDatabase:
     @contextlib.asynccontextmanager
     async def transaction(self, service, caller=None):
         """A transaction straight to Postgres as a service's role, with no route layer in between."""
-        async with connect(self.urls[service]) as connection, connection.transaction():
+        async with self._connection(self.urls[service]) as connection, connection.transaction():
             if caller:
                 await act_as(connection, caller)
             yield connection
