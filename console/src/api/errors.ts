@@ -23,6 +23,11 @@ const SENTENCES = {
   channel_exists: ["This number is already connected.", "Este número já está conectado.", "Este número ya está conectado."],
   too_many_tags: ["At most 20 tags.", "No máximo 20 etiquetas.", "Como máximo 20 etiquetas."],
   bulk_too_large: ["Select at most 50.", "Selecione no máximo 50.", "Selecciona como máximo 50."],
+  duplicate_stage: ["Another stage has this name.", "Outra etapa já tem este nome.", "Otra etapa ya tiene este nombre."],
+  stage_archived: ["That stage is archived. Choose another.", "Essa etapa está arquivada. Escolha outra.", "Esa etapa está archivada. Elige otra."],
+  too_many_stages: ["At most 50 stages.", "No máximo 50 etapas.", "Como máximo 50 etapas."],
+  empty_file: ["The file is empty.", "O arquivo está vazio.", "El archivo está vacío."],
+  no_header: ["The file needs a column headed title, name or phone.", "O arquivo precisa de uma coluna título, nome ou telefone.", "El archivo necesita una columna título, nombre o teléfono."],
 } as const;
 const t = words(SENTENCES);
 

@@ -1,4 +1,4 @@
-import { CalendarClock, Headset } from "lucide-preact";
+import { Pencil, Headset } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { allPages, api, type Schemas } from "../../api/client";
 import { useAct, useQuery } from "../../api/hooks";
@@ -17,7 +17,7 @@ const t = words({
   none: ["There are no attendants yet", "Ainda não há atendentes", "Aún no hay agentes"],
   state: ["State", "Situação", "Estado"],
   load: ["Load", "Carga", "Carga"],
-  schedule: ["Schedule", "Horário", "Horario"],
+  schedule: ["Schedule and capacity", "Horário e limite", "Horario y límite"],
   available: ["Available", "Disponível", "Disponible"],
   availableOf: ["{name} is available", "{name} está disponível", "{name} está disponible"],
   edit: ["Edit capacity and schedule of {name}", "Editar limite e horário de {name}", "Editar límite y horario de {name}"],
@@ -110,7 +110,7 @@ export function Roster() {
       cell: (one) => (
         <div class="row tight attendants-schedule">
           {mayEdit(one) && (
-            <Button kind="quiet" icon={CalendarClock} label={t("edit", { name: one.name })} onClick={() => edit(one)} />
+            <Button kind="quiet" icon={Pencil} label={t("edit", { name: one.name })} onClick={() => edit(one)} />
           )}
           <small class="muted">{summary(one.schedule) || t("always")}</small>
         </div>

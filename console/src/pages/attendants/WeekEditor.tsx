@@ -31,8 +31,8 @@ export function WeekEditor({ shifts, onChange }: { shifts: Shift[]; onChange: (s
   };
   return (
     <div>
-      <div class="row">
-        <h3 class="grow">{t("title")}</h3>
+      <div class="row attendants-week-title">
+        <h3>{t("title")}</h3>
         <Button kind="quiet" icon={Copy} disabled={!on(1).length} onClick={copyMonday}>
           {t("copy")}
         </Button>

@@ -79,7 +79,7 @@ export default function Section() {
     </>
   );
   return (
-    <div class="leads">
+    <div class="leads-page">
       <Page title={sectionName("leads")} actions={actions}>
         <Loaded
           query={query}

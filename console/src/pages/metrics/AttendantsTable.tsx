@@ -10,7 +10,7 @@ const t = words({
   title: ["By attendant", "Por atendente", "Por agente"],
   attendant: ["Attendant", "Atendente", "Agente"],
   none: ["No attendant has figures in this period", "Nenhum atendente tem números neste período", "Ningún agente tiene cifras en este período"],
-  owned: ["What they own now", "O que é da pessoa hoje", "Lo que es suyo ahora"],
+  owned: ["What they own now", "O que é da pessoa agora", "Lo que es suyo ahora"],
   done: ["What they did themselves", "O que a própria pessoa fez", "Lo que hizo en persona"],
   difference: ["If one person answers and then transfers, the conversation and its first response move to the new owner. The reply stays with whoever wrote it.", "Se alguém responde e depois transfere, a conversa e a primeira resposta passam para o novo responsável. A resposta continua contando para quem a escreveu.", "Si alguien responde y luego transfiere, la conversación y su primera respuesta pasan al nuevo responsable. La respuesta sigue contando para quien la escribió."],
   handled: ["Handled", "Atendidas", "Atendidas"],

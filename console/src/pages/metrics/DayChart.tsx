@@ -64,7 +64,7 @@ export function DayChart({ title, kind, dates, series, steps, format, mark }: Pr
         <span class="muted">{dayName(dates[shown])}</span>
         {series.map(({ name, values }, place) => (
           <span key={name} class={`metrics-key series-${place}`}>
-            {name} <b>{show(values[shown])}</b>
+            {name}: <b>{show(values[shown])}</b>
           </span>
         ))}
       </figcaption>

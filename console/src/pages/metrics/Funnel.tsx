@@ -34,7 +34,7 @@ export function Funnel({ stages }: { stages: Schemas["FunnelStage"][] }) {
             ))}
           </select>
         )}
-        <Bars bars={bars} />
+        {current && <Bars bars={bars} />}
         <p class="metrics-note">{current ? t("about", { name: pipelines.get(current) ?? "" }) : t("none")}</p>
       </div>
     </Card>

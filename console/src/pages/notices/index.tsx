@@ -65,7 +65,7 @@ export default function Section() {
       <Card>
         <Loaded query={query} empty={empty}>
           {(notices) => (
-            <ul class="notices">
+            <ul class="notices-list">
               {notices.map((notice) => (
                 <Notice key={notice.id} notice={notice} onChange={query.reload} />
               ))}
