@@ -2,7 +2,7 @@ import "./audit.css";
 import { ListFilter, RefreshCw, ScrollText, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, data, me, type Schemas } from "../../api/client";
-import { usePages } from "../../api/hooks";
+import { usePages, usePolling } from "../../api/hooks";
 import { dateTime } from "../../format";
 import { common, words } from "../../i18n";
 import { sectionName } from "../../shell/sections";
@@ -42,6 +42,7 @@ export default function Audit() {
     [queryOf(filter)],
     ({ type }) => !type.startsWith("message."),
   );
+  usePolling(entries);
   const shownAs = (id: string) => nameOf(id) ?? shortId(id);
 
   function detail({ name, value }: Schemas["AuditDetail"]) {

@@ -33,7 +33,7 @@ async function loadNames() {
 
 /** The log holds ids only. These are today's names for those that the reader may look up. */
 export function useNames() {
-  const { data } = useQuery(loadNames, [], about("member.", "token.", "channel.", "pipeline."));
+  const { data } = useQuery(loadNames, [], about("member.", "channel.", "pipeline."));
   return { actors: data?.actors ?? [], nameOf: (id: string) => data?.byId.get(id) };
 }
 

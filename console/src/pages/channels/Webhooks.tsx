@@ -1,7 +1,7 @@
 import { RefreshCw, Webhook as WebhookIcon } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { api, data, type Schemas } from "../../api/client";
-import { about, usePages, useQuery } from "../../api/hooks";
+import { usePages, useQuery } from "../../api/hooks";
 import { can } from "../../api/session";
 import { dateTime } from "../../format";
 import { words } from "../../i18n";
@@ -33,7 +33,7 @@ const t = words({
   replayed: ["Replayed: {at}.", "Reprocessado: {at}.", "Reprocesado: {at}."],
 });
 
-export function Webhooks({ channels }: { channels: Schemas["Channel"][] }) {
+export function Webhooks({ channels, onChange }: { channels: Schemas["Channel"][]; onChange: () => void }) {
   const [view, setView] = useState<"problems" | "all">("problems");
   const [channelId, setChannelId] = useState("");
   const [openId, setOpenId] = useState<string>();
@@ -49,10 +49,13 @@ export function Webhooks({ channels }: { channels: Schemas["Channel"][] }) {
       return { items: page.webhooks, next: page.next_page_token };
     },
     [view, channelId],
-    about("webhook."),
   );
   // A webhook raises no event of its own, so the list follows the channels, which are polled.
   useEffect(webhooks.reload, [channels]);
+  function close() {
+    setOpenId(undefined);
+    onChange();
+  }
   const columns: Column<Webhook>[] = [
     { title: t("received"), cell: (one) => dateTime(one.received_at) },
     {
@@ -102,7 +105,7 @@ export function Webhooks({ channels }: { channels: Schemas["Channel"][] }) {
       <Loaded query={webhooks} empty={<Empty icon={WebhookIcon} title={t("none")} text={t(`${view}None`)} />}>
         {(rows) => <Table columns={columns} rows={rows} keyOf={(one) => one.id} />}
       </Loaded>
-      {openId && <Inspect id={openId} onClose={() => setOpenId(undefined)} />}
+      {openId && <Inspect id={openId} onClose={close} />}
     </Card>
   );
 }

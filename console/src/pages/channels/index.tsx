@@ -1,8 +1,8 @@
 import "./channels.css";
 import { Pencil, Plus, Smartphone } from "lucide-preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { allPages, api, type Schemas } from "../../api/client";
-import { about, useQuery } from "../../api/hooks";
+import { about, usePolling, useQuery } from "../../api/hooks";
 import { can } from "../../api/session";
 import { dateTime, number } from "../../format";
 import { words } from "../../i18n";
@@ -27,7 +27,6 @@ const t = words({
   address: ["Webhook address", "Endereço do webhook", "Dirección del webhook"],
   problems: ["Webhooks with problems: {count}", "Webhooks com problemas: {count}", "Webhooks con problemas: {count}"],
 });
-const POLL_MS = 15_000;
 
 export default function Channels() {
   const [open, setOpen] = useState<{ channel?: Channel }>();
@@ -38,12 +37,9 @@ export default function Channels() {
         (page) => page.channels,
       ),
     [],
-    about("channel.", "webhook."),
+    about("channel."),
   );
-  useEffect(() => {
-    const timer = setInterval(channels.reload, POLL_MS);
-    return () => clearInterval(timer);
-  }, []);
+  usePolling(channels);
   function close() {
     setOpen(undefined);
     channels.reload();
@@ -63,7 +59,7 @@ export default function Channels() {
                 <ChannelCard key={channel.id} channel={channel} onEdit={() => setOpen({ channel })} />
               ))}
             </div>
-            {can("list_webhooks") && <Webhooks channels={all} />}
+            {can("list_webhooks") && <Webhooks channels={all} onChange={channels.reload} />}
           </>
         )}
       </Loaded>

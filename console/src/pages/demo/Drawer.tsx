@@ -2,7 +2,7 @@ import "./drawer.css";
 import { CheckCheck, SendHorizontal, UserPlus, X } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { data } from "../../api/client";
-import { useAct, useQuery } from "../../api/hooks";
+import { useAct, usePolling, useQuery } from "../../api/hooks";
 import { phone as phoneNumber } from "../../format";
 import { common, words } from "../../i18n";
 import { Button } from "../../ui/controls";
@@ -31,11 +31,8 @@ export function Drawer({ onClose }: { onClose: () => void }) {
   const drawer = useRef<HTMLElement>(null);
   const phone = useQuery(() => data(demoApi.GET("/api/demo/phone")), []);
   const { run } = useAct();
-  useEffect(() => {
-    drawer.current?.focus();
-    const timer = setInterval(() => document.hidden || phone.reload(), POLL_MS);
-    return () => clearInterval(timer);
-  }, []);
+  usePolling(phone, POLL_MS);
+  useEffect(() => drawer.current?.focus(), []);
   const act = (call: () => Promise<unknown>) => run(call).finally(phone.reload);
   return (
     <aside

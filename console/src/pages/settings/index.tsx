@@ -2,7 +2,7 @@ import "./settings.css";
 import { useLocation, useRoute } from "preact-iso";
 import { useState } from "preact/hooks";
 import { api, data } from "../../api/client";
-import { about, useQuery } from "../../api/hooks";
+import { usePolling, useQuery } from "../../api/hooks";
 import { can, loadMe } from "../../api/session";
 import { words } from "../../i18n";
 import { sectionName } from "../../shell/sections";
@@ -53,7 +53,8 @@ export default function Settings() {
 
 function Resource(props: { address: Address; tabs: Record<string, (keyof typeof GROUPS)[]>; current: string }) {
   const { address, tabs, current } = props;
-  const query = useQuery(() => data<object>(api.GET(address)), [address], about("settings.", "billing."));
+  const query = useQuery(() => data<object>(api.GET(address)), [address]);
+  usePolling(query);
   // A save's answer shows until the next load, or the old values would flash back.
   const [saved, setSaved] = useState<{ over?: object; answer: object }>();
   async function save(body: object) {

@@ -3,7 +3,7 @@ import { KeyRound, SearchX, ShieldCheck, UserMinus, UserPlus } from "lucide-prea
 import type { FunctionComponent } from "preact";
 import { useState } from "preact/hooks";
 import { allPages, api, type Schemas } from "../../api/client";
-import { about, useQuery } from "../../api/hooks";
+import { about, usePolling, useQuery } from "../../api/hooks";
 import { can, myId } from "../../api/session";
 import { dateTime } from "../../format";
 import { common, words } from "../../i18n";
@@ -44,6 +44,7 @@ export default function Team() {
     [],
     about("member."),
   );
+  usePolling(team);
   function close() {
     setAdding(false);
     setOpen(undefined);

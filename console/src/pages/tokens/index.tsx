@@ -1,7 +1,7 @@
 import { KeyRound, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, data, type Schemas } from "../../api/client";
-import { about, usePages } from "../../api/hooks";
+import { usePages, usePolling } from "../../api/hooks";
 import { can } from "../../api/session";
 import { dateTime, now } from "../../format";
 import { common, words } from "../../i18n";
@@ -32,14 +32,11 @@ const t = words({
 
 export default function Tokens() {
   const [open, setOpen] = useState<Token | "new">();
-  const tokens = usePages(
-    async (page_token) => {
-      const page = await data(api.GET("/api/v1/tokens", { params: { query: { page_token } } }));
-      return { items: page.tokens, next: page.next_page_token };
-    },
-    [],
-    about("token."),
-  );
+  const tokens = usePages(async (page_token) => {
+    const page = await data(api.GET("/api/v1/tokens", { params: { query: { page_token } } }));
+    return { items: page.tokens, next: page.next_page_token };
+  }, []);
+  usePolling(tokens);
   function close() {
     setOpen(undefined);
     tokens.reload();
