@@ -52,6 +52,7 @@ async def test_a_message_can_be_read_when_its_event_comes_even_if_it_raced_a_clo
     async with over_sse(desk, desk.admin) as stream:
         await desk.number.customer_writes(phone, "Olá")
         closed = await announced(stream)
+        await stream.until(type="conversation.opened")
         mover = await desk.mesh.database.value(
             "SELECT consumer FROM core.subscriptions WHERE type = 'conversation.superseded' AND consumer ^@ 'ingest.'"
         )
@@ -59,8 +60,8 @@ async def test_a_message_can_be_read_when_its_event_comes_even_if_it_raced_a_clo
             async with holding(desk, lock, "assignment.conversations", desk.id):
                 await desk.number.customer_writes(phone, "Mais uma coisa")
                 await do(desk.admin, "close", closed)
-            await stream.until(type="conversation.closed")
             before_the_move = await stream.until(type="conversation.opened")
+            assert "message.received" not in types(before_the_move)
         assert await announced(stream) == before_the_move[-1]["conversation_id"] != closed
         assert "message.received" not in types(await stream.until(**await mark(desk)))
 

@@ -60,7 +60,8 @@ def response_schema(message: Descriptor, refer: Callable[[Descriptor], Schema]) 
 
 
 def field_description(field: FieldDescriptor) -> str:
-    return " ".join(filter(None, [comment_on(field.full_name), field.enum_type and _enum_description(field.enum_type)]))
+    meanings = _enum_description(field.enum_type) if field.enum_type else ""
+    return f"{comment_on(field.full_name)} {meanings}".strip()
 
 
 def _described(schema: Schema, field: FieldDescriptor) -> Schema:

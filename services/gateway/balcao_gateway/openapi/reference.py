@@ -108,7 +108,7 @@ def _fields(schema: Schema) -> str:
 
 
 def _without_null(schema: Schema) -> Schema:
-    return schema["anyOf"][0] if "anyOf" in schema else schema  # type: ignore[no-any-return]
+    return schema["anyOf"][0] if "anyOf" in schema else schema
 
 
 def _kind(schema: Schema, required: bool | None = False) -> str:
@@ -119,7 +119,7 @@ def _kind(schema: Schema, required: bool | None = False) -> str:
     elif "items" in value:
         kind = f"list of {_kind(value['items'])}"
     else:
-        kind = " | ".join(value.get("enum", ())) or value.get("format", value["type"])
+        kind = " | ".join(value.get("enum", ())) or value.get("format") or value["type"]
     limits = [words.format(value[key]) for key, words in _LIMITS.items() if key in value]
     return ", ".join([kind if value is schema else f"{kind} or null", *limits, *["<em>required</em>"] * bool(required)])
 
