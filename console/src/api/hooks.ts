@@ -137,7 +137,7 @@ export function useSettled<T>(value: T, ms = 250) {
   return settled;
 }
 
-/** For what the live feed does not carry, such as tokens and settings. It rests while the tab is hidden. */
+/** For what the live feed does not carry, such as tokens and the audit log. It rests while the tab is hidden. */
 export function usePolling(query: { reload: () => void }, ms = 15_000) {
   useEffect(() => {
     const timer = setInterval(() => document.hidden || query.reload(), ms);

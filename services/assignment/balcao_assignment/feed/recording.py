@@ -53,7 +53,7 @@ def _entries(event: Event) -> Iterator[_Entry]:
     if event_type == "member.role_changed" or (event_type == "settings.changed" and "visibility_mode" in fact.paths):
         reset = LiveEvent(type="stream.reset", reason="scope_changed")
         yield _entry(event, "reset", getattr(fact, "user_id", None), reset)
-    if event_type in ("member.role_changed", "settings.changed"):
+    if event_type == "member.role_changed":
         return
     # Only like-named fields go through, so a role or a new field of the log's never reaches a stream by accident.
     ids = {field.name: value for field, value in fact.ListFields() if field.name in LiveEvent.DESCRIPTOR.fields_by_name}
