@@ -7,6 +7,7 @@ import { onEvent, type LiveEvent } from "./live";
 
 // A busy desk sends many events a second, and one fetch can answer them all.
 const REFETCH_GAP_MS = 250;
+const RETRY_MS = 5000;
 
 export interface Query<T> {
   /** Undefined until the first answer. It stays while a newer one loads. */
@@ -46,6 +47,11 @@ export function useQuery<T>(
           const isRefused = error instanceof ApiError && [403, 404].includes(error.status);
           if (isCurrent)
             setState((old) => ({ key, error, data: old.key === key && !isRefused ? old.data : undefined }));
+          // The event that asked for this will not come again.
+          if (!(error instanceof ApiError) || [0, 429].includes(error.status) || error.status >= 500) {
+            clearTimeout(soon);
+            soon = setTimeout(reload, RETRY_MS);
+          }
         }
         if (isWanted) await new Promise((resolve) => setTimeout(resolve, REFETCH_GAP_MS));
       }

@@ -30,6 +30,8 @@ export function Menu() {
       "conversation.routed",
       "conversation.claimed",
       "conversation.transferred",
+      "conversation.released",
+      "conversation.hidden",
       "draft.",
       "message.noted",
     ),
