@@ -4,6 +4,11 @@ import type { operations } from "./schema";
 // The cookie cannot be read from here, and asking without one would log a 401 on every first visit.
 const HINT = "signed-in";
 
+// Tabs share the cookie, so after a sign-in in another this one would show one person and act as the other.
+addEventListener("storage", (event) => {
+  if (event.key === HINT && event.newValue && me.value) location.reload();
+});
+
 export function mayBeSignedIn() {
   return localStorage.getItem(HINT) !== null;
 }
@@ -14,7 +19,8 @@ export async function loadMe() {
 
 export async function signIn(body: { organization: string; email: string; password: string }) {
   await api.POST("/api/v1/sessions", { body });
-  localStorage.setItem(HINT, "yes");
+  // A new value each time, or the other tabs would hear nothing.
+  localStorage.setItem(HINT, `${Date.now()}`);
   localStorage.setItem("organization", body.organization);
   await loadMe();
 }
