@@ -21,7 +21,7 @@ export function Leads({ contactId: contact_id }: { contactId: string }) {
       return { items: page.leads, next: page.next_page_token };
     },
     [contact_id],
-    about("lead.", "pipeline.imported"),
+    about("lead."),
   );
   const hasLeads = !!leads.data?.length;
   const loadStages = () =>
