@@ -28,7 +28,8 @@ async def disconnected(desk, *channel_ids):
 
 
 async def failed(desk, key, *codes):
-    await ingest_reports(desk, "message.failed", *(MessageFailed(conversation_id=key, error_code=c) for c in codes))
+    failures = (MessageFailed(message_id=new_id(), conversation_id=key, error_code=code) for code in codes)
+    await ingest_reports(desk, "message.failed", *failures)
 
 
 def is_general(notice):

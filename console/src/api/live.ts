@@ -17,8 +17,27 @@ export function onEvent(listener: (event: LiveEvent) => void) {
   return () => void listeners.delete(listener);
 }
 
-/** Follows the feed until `stop`. Not an EventSource, which must be told each event's name and hides why it failed. */
-export async function follow(stop: AbortSignal) {
+/**
+ * Follows the feed while the tab is shown, and returns how to stop. Over HTTP/1.1 a browser has six connections for all
+ * its tabs. Coming back starts with `stream.ready`, on which every query loads again.
+ */
+export function followWhileShown() {
+  let stop = new AbortController();
+  function update() {
+    stop.abort();
+    stop = new AbortController();
+    if (!document.hidden) void follow(stop.signal);
+  }
+  update();
+  document.addEventListener("visibilitychange", update);
+  return () => {
+    document.removeEventListener("visibilitychange", update);
+    stop.abort();
+  };
+}
+
+/** Not an EventSource, which must be told each event's name and hides why it failed. */
+async function follow(stop: AbortSignal) {
   const cursor = { id: "" };
   for (let wait = 500; !stop.aborted; wait = Math.min(wait * 2, LONGEST_WAIT_MS)) {
     await read(cursor, stop).catch(() => undefined);

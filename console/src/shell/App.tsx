@@ -4,7 +4,7 @@ import { LocationProvider, Route, Router } from "preact-iso";
 import { useEffect } from "preact/hooks";
 import { ApiError, me } from "../api/client";
 import { about, useQuery } from "../api/hooks";
-import { connection, follow } from "../api/live";
+import { connection, followWhileShown } from "../api/live";
 import { can, forgetSession, loadMe, mayBeSignedIn } from "../api/session";
 import { words } from "../i18n";
 import { Demo } from "../pages/demo";
@@ -49,11 +49,7 @@ export function App() {
 }
 
 function Desk() {
-  useEffect(() => {
-    const stop = new AbortController();
-    void follow(stop.signal);
-    return () => stop.abort();
-  }, []);
+  useEffect(followWhileShown, []);
   const routes = SECTIONS.filter(({ needs }) => can(needs)).map(({ key, page }) => (
     <Route key={key} path={`/app/${key}/:id?`} component={page} />
   ));

@@ -1,14 +1,14 @@
 import { Check } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, data, type Schemas } from "../../api/client";
-import { usePages, useQuery } from "../../api/hooks";
+import { usePages, useQuery, usePolling } from "../../api/hooks";
 import { duration, number, phone, since } from "../../format";
 import { words } from "../../i18n";
 import { Button } from "../../ui/controls";
 import { Card, Empty, Loaded, Table, type Column } from "../../ui/display";
 import { Dialog } from "../../ui/forms";
 import { Tiles } from "../../ui/tiles";
-import { movesTheQueue, useRefresh } from "./live";
+import { movesTheQueue } from "./live";
 import { waitReason } from "./reasons";
 import { RoutingExplanation } from "./RoutingExplanation";
 
@@ -40,7 +40,8 @@ export function QueueFigures() {
     [],
     movesTheQueue,
   );
-  useRefresh(query.reload);
+  // Shifts start, heartbeats lapse and estimates drift with no event to say so.
+  usePolling(query, 30_000);
   return (
     <Loaded query={query}>
       {(queue) => (
@@ -89,7 +90,7 @@ async function loadEntries(tokens: string | undefined) {
 
 export function Queue() {
   const query = usePages(loadEntries, [], movesTheQueue);
-  useRefresh(query.reload);
+  usePolling(query, 30_000);
   const [explained, explain] = useState<Entry>();
   const columns: Column<Entry>[] = [
     {

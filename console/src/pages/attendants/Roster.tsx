@@ -1,14 +1,14 @@
 import { Pencil, Headset } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { allPages, api, type Schemas } from "../../api/client";
-import { useAct, useQuery } from "../../api/hooks";
+import { useAct, useQuery, usePolling } from "../../api/hooks";
 import { can, isManager, myId } from "../../api/session";
 import { dateTime, since } from "../../format";
 import { common, words } from "../../i18n";
 import { Button, Switch } from "../../ui/controls";
 import { Avatar, Badge, Card, Empty, Loaded, Table, type Column } from "../../ui/display";
 import { AttendantDialog } from "./AttendantDialog";
-import { movesTheQueue, useRefresh } from "./live";
+import { movesTheQueue } from "./live";
 import { summary } from "./week";
 
 // prettier-ignore
@@ -82,7 +82,8 @@ export function Roster() {
     [],
     movesTheQueue,
   );
-  useRefresh(query.reload);
+  // Shifts start, heartbeats lapse and estimates drift with no event to say so.
+  usePolling(query, 30_000);
   const { run } = useAct();
   const [editing, edit] = useState<Attendant>();
   const mayEdit = (one: Attendant) => can("set_availability") && (isManager() || one.user_id === myId());

@@ -1,11 +1,11 @@
 import "./routing.css";
 import { api, data, type Schemas } from "../../api/client";
 import { useColleagues } from "../../api/colleagues";
-import { useQuery } from "../../api/hooks";
+import { useQuery, usePolling } from "../../api/hooks";
 import { dateTime, duration, since } from "../../format";
 import { words } from "../../i18n";
 import { Loaded } from "../../ui/display";
-import { movesTheQueue, useRefresh } from "./live";
+import { movesTheQueue } from "./live";
 import { waitReason } from "./reasons";
 
 // prettier-ignore
@@ -58,7 +58,8 @@ export function RoutingExplanation({ conversationId }: { conversationId: string 
     // Other conversations and people matter only to one that is waiting.
     (event): boolean => movesTheQueue(event) && (event.conversation_id === conversationId || !!query.data?.wait),
   );
-  useRefresh(query.reload);
+  // Shifts start, heartbeats lapse and estimates drift with no event to say so.
+  usePolling(query, 30_000);
   return (
     <Loaded query={query}>
       {({ wait, decisions }) => (

@@ -1,4 +1,3 @@
-import { useEffect } from "preact/hooks";
 import { about } from "../../api/hooks";
 
 /** Whatever can change the queue or someone's load. */
@@ -11,11 +10,3 @@ export const movesTheQueue = about(
   "message.received",
   "ai.handoff",
 );
-
-/** Shifts start, heartbeats lapse and estimates drift with no event to say so. */
-export function useRefresh(reload: () => void) {
-  useEffect(() => {
-    const timer = setInterval(reload, 30_000);
-    return () => clearInterval(timer);
-  }, []);
-}

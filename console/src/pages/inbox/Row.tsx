@@ -14,7 +14,7 @@ const t = words({
   you: ["You", "Você", "Tú"],
   silent: ["No messages yet", "Ainda sem mensagens", "Aún sin mensajes"],
 });
-// The wait from which the metrics count a customer as kept waiting.
+// Only for a colour. The organization's own threshold is a setting that agents cannot read.
 const LONG_WAIT_MS = 10 * 60_000;
 const TAGS_SHOWN = 2;
 

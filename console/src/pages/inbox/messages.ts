@@ -35,7 +35,10 @@ export function useMessages(conversation_id: string): Messages {
   const query = useQuery(
     load,
     [conversation_id],
-    (event) => within(conversation_id, "message.")(event) || about("message.moved", "contact.anonymized")(event),
+    (event) =>
+      within(conversation_id, "message.")(event) ||
+      (!reach.held && within(conversation_id, "conversation.")(event)) ||
+      about("message.moved", "contact.anonymized")(event),
   );
   const older = () => {
     reach.beyond = PAGE;

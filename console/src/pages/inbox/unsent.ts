@@ -60,18 +60,25 @@ export async function send(conversation_id: string) {
   const params = { path: { conversation_id } };
   let { attempt } = state.value;
   edit(conversation_id, { [box]: "", isSending: true });
+  // What was chosen while this one was on its way is for the next.
+  const unlessSent = <T>(now: T, sent: T) => (now === sent ? undefined : now);
   try {
     if (isNote) {
       const body = { body: text.trim(), answers_note_id: question?.id };
       await api.POST("/api/v1/conversations/{conversation_id}/notes", { params, body });
-      edit(conversation_id, { isSending: false, question: undefined });
+      edit(conversation_id, { isSending: false, question: unlessSent(state.value.question, question) });
     } else {
       const message = { body: text.trim(), media_id: file && (await upload(file)), quoted_message_id: quoted?.id };
       const content = JSON.stringify(message);
       if (attempt?.content !== content) attempt = { content, key: freshKey() };
       const body = { ...message, idempotency_key: attempt.key };
       await api.POST("/api/v1/conversations/{conversation_id}/messages", { params, body });
-      edit(conversation_id, { isSending: false, file: undefined, quoted: undefined, attempt: undefined });
+      edit(conversation_id, {
+        isSending: false,
+        file: unlessSent(state.value.file, file),
+        quoted: unlessSent(state.value.quoted, quoted),
+        attempt: undefined,
+      });
     }
     return true;
   } catch (error) {

@@ -1,5 +1,5 @@
-import { useEffect } from "preact/hooks";
 import { api, data, type Schemas } from "../../api/client";
+import { usePolling } from "../../api/hooks";
 import { duration, number } from "../../format";
 import { words } from "../../i18n";
 import { Card, Loaded } from "../../ui/display";
@@ -28,10 +28,7 @@ export function Now({ owner }: { owner?: string }) {
     [owner],
   );
   // No event says that a wait has become long.
-  useEffect(() => {
-    const timer = setInterval(query.reload, 30_000);
-    return () => clearInterval(timer);
-  }, []);
+  usePolling(query, 30_000);
   return (
     <Card title={t("now")}>
       <Loaded query={query}>

@@ -11,15 +11,20 @@ export interface Scope {
 
 // Reports are costly and trail their events by a moment, so one late fetch answers a burst.
 const SETTLE_MS = 3000;
+// Every organization shares the reports' few connections.
+const GAP_MS = 30_000;
 
 export function useFigures<T>(load: () => Promise<T>, inputs: readonly unknown[]) {
   const timer = useRef<number>();
+  const nextAt = useRef(0);
   useEffect(() => () => clearTimeout(timer.current), []);
   const query = useQuery(load, inputs, (): boolean => {
-    timer.current ??= window.setTimeout(() => {
+    const refetch = () => {
       timer.current = undefined;
+      nextAt.current = Date.now() + GAP_MS;
       query.reload();
-    }, SETTLE_MS);
+    };
+    timer.current ??= window.setTimeout(refetch, Math.max(SETTLE_MS, nextAt.current - Date.now()));
     return false;
   });
   return query;

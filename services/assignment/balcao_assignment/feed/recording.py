@@ -12,6 +12,8 @@ from balcao_runtime.db.queries import columns
 from balcao_runtime.events.log import fact_of, type_of
 
 _SCOPES = {"conversation_id": "conversation", "lead_id": "lead", "notice_id": "notice"}
+# Subjects that every member may read. An event that fits neither list reaches nobody.
+_PUBLIC = ("attendant", "channel", "contact", "member", "pipeline", "settings")
 _ARRIVALS = {"inbound": "message.received", "outbound": "message.created"}
 
 
@@ -61,8 +63,11 @@ def _entries(event: Event) -> Iterator[_Entry]:
         ids["conversation_id"] = fact.to_conversation_id
     elif event_type == "contact.merged":
         ids["contact_id"] = fact.to_contact_id
-    scope, subject_id = next(((scope, ids[name]) for name, scope in _SCOPES.items() if name in ids), ("everyone", None))
-    yield _entry(event, scope, subject_id, LiveEvent(type=event_type, **ids))
+    live = LiveEvent(type=event_type, **ids)
+    if name := next((name for name in _SCOPES if name in ids), None):
+        yield _entry(event, _SCOPES[name], ids[name], live)
+    elif event_type.partition(".")[0] in _PUBLIC:
+        yield _entry(event, "everyone", None, live)
 
 
 def _entry(event: Event, scope: str, subject_id: str | None, live: LiveEvent) -> _Entry:
