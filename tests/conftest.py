@@ -1,5 +1,6 @@
 """One real Postgres and one mesh serve each test process. Each test gets an organization of its own."""
 
+import gc
 import secrets
 
 import aiohttp
@@ -20,6 +21,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Or every full collection would walk all that was imported.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -65,7 +71,9 @@ async def simulator():
 
 @pytest.fixture
 async def desk(mesh, http, simulator):
-    return await Desk.create(mesh, http, simulator)
+    desk = await Desk.create(mesh, http, simulator)
+    yield desk
+    await desk.stop_clocks()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import enum
+import gc
 import importlib
 import json
 from collections.abc import Coroutine, Iterator
@@ -58,7 +59,12 @@ def up(
 def serve(service: Process) -> None:
     """Run one service, configured by BALCAO_* variables."""
     with _explained():
-        importlib.import_module(f"balcao_{service}.service").main()
+        # What is imported lives for ever, so collecting it, now or later, is wasted time.
+        gc.disable()
+        module = importlib.import_module(f"balcao_{service}.service")
+        gc.freeze()
+        gc.enable()
+        module.main()
 
 
 @app.command()

@@ -12,6 +12,7 @@ PARK = """
 
 async def test_parked_events_are_listed_and_take_effect_when_replayed(desk):
     url = desk.mesh.database.owner_url
+    await desk.idle()
     async with desk.mesh.stopped("assignment"):
         for _ in range(3):
             assert (await desk.number.customer_writes(desk.new_phone(), "Olá")).ok

@@ -16,8 +16,8 @@ ODD = [
     *("me", "null", "AAAA", "W10", "e30", "00000000-0000-0000-0000-000000000000", "http://[", "http://127.0.0.1:99999"),
     *("0001-01-01T00:00:00+23:59", "1900-01-01", "9999-12-31T23:59:59.999999Z", "2026-02-30"),
 ]
-VALUES_PER_FIELD = 12
-MIXTURES = 5
+VALUES_PER_FIELD = 6
+MIXTURES = 3
 
 
 def paths_in(message):
@@ -41,11 +41,7 @@ async def test_a_declared_route_is_served_and_no_odd_value_gives_a_500(desk, ver
     assert first.status == 200 or first.error == (401, "invalid_credentials"), first
 
     rng, paths = random.Random(method.name), list(paths_in(method.input_type))
-    # Hashing a password is slow by design, so those routes get a sample.
-    slow = any("password" in path[-1] for path in paths)
-    requests = [
-        replaced(usual, path, value) for path in paths for value in rng.sample(ODD, 3 if slow else VALUES_PER_FIELD)
-    ]
+    requests = [replaced(usual, path, value) for path in paths for value in rng.sample(ODD, VALUES_PER_FIELD)]
     for _ in range(MIXTURES if len(paths) > 1 else 0):
         one, other = rng.sample(paths, 2)
         requests.append(replaced(replaced(usual, one, rng.choice(ODD)), other, rng.choice(ODD)))

@@ -107,9 +107,9 @@ async def test_lists_counts_searches_filters_and_notices_show_exactly_what_is_in
             page = await ana.get(path, page_size=1, **params)
             assert (holders_in(holdings, page), page["next_page_token"]) == (seen & {holder}, None), params
 
-    # Every other list that an agent may read. The feed, which never ends, is in tests/feed.
+    # Every other list that an agent may read. The feed and the CSV export are in tests/feed and tests/metrics.
     for verb, template, _, _ in (route.values for route in ROUTES):
-        if verb == "GET" and "{" not in template and template != "/events":
+        if verb == "GET" and "{" not in template and template not in ("/events", "/metrics/export"):
             assert holders_in(holdings, (await ana.request(verb, template)).json) <= seen, template
 
 

@@ -29,7 +29,8 @@ def test_every_json_route_has_a_valid_schema():
     ],
 )
 def test_a_field_has_its_type_and_limits(request_type, field, expected):
-    assert request_schema(request_type.DESCRIPTOR)["properties"].get(field) == expected
+    schema = request_schema(request_type.DESCRIPTOR)["properties"].get(field)
+    assert (schema and {key: value for key, value in schema.items() if key != "description"}) == expected
 
 
 def test_required_means_present_and_not_empty_at_any_depth():

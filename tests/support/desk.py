@@ -7,7 +7,6 @@ from typing import Any
 
 from balcao_directory.organizations import create_organization
 from balcao_runtime.callers import Caller
-from balcao_runtime.db.pool import Database
 from tests.support.waiting import eventually
 
 PASSWORD = "correct horse"
@@ -114,7 +113,7 @@ class Desk:
 
     @classmethod
     async def create(cls, mesh, http, simulator):
-        async with Database.open(mesh.database_urls["directory"], name="test") as db:
+        async with mesh.database.opened("directory") as db:
             name = f"Loja {secrets.token_hex(4)}"
             organization = await create_organization(db, name, admin_email="admin@example.com")
         desk = cls(mesh, http, simulator, organization)
@@ -183,6 +182,17 @@ class Desk:
 
     async def idle(self):
         await self.mesh.idle(self.id)
+
+    async def stop_clocks(self):
+        """Or its retries and abandoned turns would keep the mesh busy for the rest of the suite."""
+        query = """
+            WITH alarms AS (DELETE FROM routing.alarms WHERE organization_id = $1)
+            UPDATE assignment.turns SET review_at = '9999-01-01' WHERE (organization_id, id) IN (
+                SELECT organization_id, id FROM assignment.turns WHERE organization_id = $1 AND is_open
+                FOR UPDATE SKIP LOCKED
+            )
+        """
+        await self.mesh.database.fetch(query, self.id)
 
     async def events(self, event_type):
         return await self.mesh.events(self.id, event_type)

@@ -32,7 +32,9 @@ class RunningMesh(Mesh):
             media_folder=self.media_folder,
             settings={
                 "MEDIA_URL": str(self.media_folder),
-                "POLL_SECONDS": "0.2",
+                "POLL_SECONDS": "0.5",
+                # The suite makes over a thousand members.
+                "PASSWORD_HASH_KIB": "64",
                 "SEND_RETRY_SECONDS": "0.05",
                 "SHUTDOWN_SECONDS": "3",
                 **settings,

@@ -10,7 +10,7 @@ import asyncpg
 from balcao_cli.database import create_database, url_as
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.db.migrate import migrate
-from balcao_runtime.db.pool import act_as, prepare_connection
+from balcao_runtime.db.pool import Database, act_as, prepare_connection
 
 
 @contextlib.asynccontextmanager
@@ -47,6 +47,12 @@ class MigratedDatabase:
             for url in (self.owner_url, *self.urls.values()):
                 self._pools[url] = await stack.enter_async_context(asyncpg.create_pool(url, **options))
             yield
+
+    def opened(self, service):
+        """The runtime's own wrapper, as a service's role."""
+        if self._pools:
+            return contextlib.nullcontext(Database(self._pools[self.urls[service]], timeout_seconds=30))
+        return Database.open(self.urls[service], name="test")
 
     async def value(self, query, *arguments):
         return (await self.fetch(query, *arguments))[0][0]

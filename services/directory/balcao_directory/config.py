@@ -1,9 +1,18 @@
-from balcao_runtime.settings import Count, Seconds, ServiceSettings
+from typing import Annotated
+
+from pydantic import Field
+
+from balcao_runtime.settings import Count, Seconds, ServiceSettings, Settings
 
 SESSION_SECONDS = 30 * 86400
 
 
-class DirectorySettings(ServiceSettings):
+class PasswordSettings(Settings):
+    # Argon2id's memory. The default is OWASP's minimum. A stored hash keeps the cost that it was made with.
+    password_hash_kib: Annotated[int, Field(ge=8, le=1 << 20)] = 19 * 1024
+
+
+class DirectorySettings(ServiceSettings, PasswordSettings):
     session_seconds: Seconds = SESSION_SECONDS
     login_attempts: Count = 10
     login_window_seconds: Seconds = 900

@@ -8,13 +8,20 @@ from concurrent.futures import ThreadPoolExecutor
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-# OWASP's minimum for Argon2id. Two at a time bounds the memory that a burst of logins can take.
-_hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+from balcao_directory.config import PasswordSettings
+from balcao_runtime.settings import load
+
+# Two at a time bounds the memory that a burst of logins can take.
 _threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="argon2")
 
 
+@functools.cache
+def _hasher() -> PasswordHasher:
+    return PasswordHasher(time_cost=2, memory_cost=load(PasswordSettings).password_hash_kib, parallelism=1)
+
+
 async def hash_password(password: str) -> str:
-    return await asyncio.get_running_loop().run_in_executor(_threads, _hasher.hash, password)
+    return await asyncio.get_running_loop().run_in_executor(_threads, _hasher().hash, password)
 
 
 async def matches(stored_hash: str | None, password: str) -> bool:
@@ -24,11 +31,11 @@ async def matches(stored_hash: str | None, password: str) -> bool:
 
 def _matches(stored_hash: str | None, password: str) -> bool:
     try:
-        return _hasher.verify(stored_hash or _decoy(), password)
+        return _hasher().verify(stored_hash or _decoy(), password)
     except VerificationError:
         return False
 
 
 @functools.cache
 def _decoy() -> str:
-    return _hasher.hash(secrets.token_urlsafe())
+    return _hasher().hash(secrets.token_urlsafe())
