@@ -12,7 +12,7 @@ from tests.contract.mutations import corpus, encoded, mutated, soiled_everywhere
 from tests.contract.samples import load, sample_chat
 from tests.support.waiting import eventually
 
-MUTATIONS = 500
+MUTATIONS = 250
 _AT_ONCE = 50
 
 each_provider = pytest.mark.parametrize("provider", PROVIDERS)

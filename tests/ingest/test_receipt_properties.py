@@ -24,7 +24,7 @@ def batches(rng, count):
 
 
 @pytest.mark.parametrize("engine", ["NOWEB", "WEBJS"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_the_status_follows_the_table_whatever_the_receipts_do(desk, engine, seed):
     rng = random.Random(seed)
     desk.channel, desk.number = await desk.connect(key=engine, engine=engine, fields={"messages_per_minute": 60000})

@@ -77,6 +77,10 @@ class Postgres:
 
     async def migrated_database(self):
         owner_url = await self.empty_database()
+        # No test crashes this cluster, so none needs a commit to wait for the disk.
+        async with connect(owner_url) as owner:
+            name = await owner.fetchval("SELECT current_database()")
+            await owner.execute(f"ALTER DATABASE {name} SET synchronous_commit = off")
         passwords = {service: secrets.token_hex() for service in SERVICES}
         roles = (await migrate(owner_url, passwords=passwords)).roles
         return MigratedDatabase(owner_url, {name: url_as(owner_url, roles[name], passwords[name]) for name in SERVICES})
