@@ -1,6 +1,6 @@
 """Named SQL. Each package keeps its statements in `sql/*.sql`, in aiosql's format."""
 
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -9,6 +9,9 @@ from aiosql.adapters.asyncpg import AsyncPGAdapter
 
 from balcao_runtime import tracing
 from balcao_runtime.db.pool import Transaction
+
+# An organization, and one of its records.
+Key = tuple[str, str]
 
 
 class Query(Protocol):
@@ -63,3 +66,8 @@ def columns(rows: Iterable[object], *names: str) -> dict[str, Sequence[Any]]:
     """Turn objects into one array per attribute, for a statement that unnests them."""
     rows = list(rows)
     return {name: [getattr(row, name) for row in rows] for name in names}
+
+
+def arrays(keys: Collection[Key]) -> dict[str, list[str]]:
+    """The same for keys, as `organization_ids` and `ids`."""
+    return {"organization_ids": [key[0] for key in keys], "ids": [key[1] for key in keys]}

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from balcao.events.v1.events_pb2 import Event, MessageStored
 from balcao_assignment import facts
-from balcao_assignment.ai.answering import Key, answer, arrays
+from balcao_assignment.ai.answering import answer
 from balcao_assignment.contacts import Contacts, Thread
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
-from balcao_runtime.db.queries import columns
+from balcao_runtime.db.queries import Key, arrays, columns
 from balcao_runtime.events.log import fact_of
 from balcao_runtime.ids import new_id
 

@@ -12,11 +12,8 @@ from balcao.events.v1.events_pb2 import Event, MessagesMoved
 from balcao_metrics.queries import sql
 from balcao_metrics.timeline import Ending, Fact, Message, Move, facts_of, first_times
 from balcao_runtime.db.pool import Transaction
-from balcao_runtime.db.queries import Query, columns
+from balcao_runtime.db.queries import Key, Query, arrays, columns
 from balcao_runtime.events.log import fact_of
-
-# An organization, and a conversation or a message.
-Key = tuple[str, str]
 
 
 async def project_conversations(tx: Transaction, events: Sequence[Event]) -> None:
@@ -33,9 +30,9 @@ async def project_conversations(tx: Transaction, events: Sequence[Event]) -> Non
             changed.add((organization_id, fact.conversation_id))
     # A customer's message changes no wait that has ended, so the busiest event needs no history.
     if inbound:
-        await sql.first_inbound_lower(tx, **_arrays(inbound))
+        await sql.first_inbound_lower(tx, **arrays(inbound))
     if replies:
-        changed |= set(map(tuple, await sql.conversations_of_messages(tx, **_arrays(replies))))
+        changed |= set(map(tuple, await sql.conversations_of_messages(tx, **arrays(replies))))
     await refresh_conversations(tx, changed)
 
 
@@ -44,7 +41,7 @@ async def project_sends(tx: Transaction, events: Sequence[Event]) -> None:
 
 
 async def refresh_sends(tx: Transaction, keys: Collection[Key]) -> None:
-    await sql.sends_copy(tx, **_arrays(keys))
+    await sql.sends_copy(tx, **arrays(keys))
 
 
 async def refresh_conversations(tx: Transaction, keys: Collection[Key]) -> None:
@@ -57,10 +54,10 @@ async def refresh_conversations(tx: Transaction, keys: Collection[Key]) -> None:
     endings = await _read(tx, sql.histories_endings, keys, Ending)
     facts = [facts_of(messages[place], moves[place], endings[place]) for place in range(len(keys))]
     first_inbound_at, first_reply_at = zip(*(first_times(messages[place]) for place in range(len(keys))), strict=True)
-    await sql.conversations_write(tx, **_arrays(keys), first_inbound_at=first_inbound_at, first_reply_at=first_reply_at)
+    await sql.conversations_write(tx, **arrays(keys), first_inbound_at=first_inbound_at, first_reply_at=first_reply_at)
     await sql.facts_write(
         tx,
-        **_arrays(keys),
+        **arrays(keys),
         counts=[len(some) for some in facts],
         of=[place for place, some in enumerate(facts, 1) for _ in some],
         place=[place for some in facts for place in range(len(some))],
@@ -71,10 +68,6 @@ async def refresh_conversations(tx: Transaction, keys: Collection[Key]) -> None:
 async def _read(tx: Transaction, query: Query, keys: Sequence[Key], kind: Any) -> defaultdict[int, list[Any]]:
     """By the key's place in `keys`."""
     found = defaultdict(list)
-    for place, *values in await query(tx, **_arrays(keys)):
+    for place, *values in await query(tx, **arrays(keys)):
         found[place - 1].append(kind(*values))
     return found
-
-
-def _arrays(keys: Collection[Key]) -> dict[str, list[str]]:
-    return {"organization_ids": [key[0] for key in keys], "ids": [key[1] for key in keys]}

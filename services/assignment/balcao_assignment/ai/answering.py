@@ -1,17 +1,15 @@
 """Who answers a customer who writes to the AI: a turn, a handoff or the queue."""
 
 import functools
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from balcao.events.v1.events_pb2 import Event
 from balcao_assignment.ai.settling import hand_off, send_to_queue
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import Key, arrays
 from balcao_runtime.ids import new_id
 from balcao_runtime.search import phrase
-
-# Organization and conversation.
-Key = tuple[str, str]
 
 
 def mentions(text: str, keywords: Iterable[str]) -> bool:
@@ -23,10 +21,6 @@ def mentions(text: str, keywords: Iterable[str]) -> bool:
 @functools.lru_cache(maxsize=4096)
 def _padded(keyword: str) -> str:
     return f" {phrase(keyword)} "
-
-
-def arrays(keys: Collection[Key]) -> dict[str, list[str]]:
-    return {"organization_ids": [key[0] for key in keys], "ids": [key[1] for key in keys]}
 
 
 async def answer(tx: Transaction, unanswered: Mapping[Key, Sequence[str]]) -> list[Event]:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from balcao.events.v1.events_pb2 import ContactsMerged, Event
-from balcao_assignment.ai.answering import Key, answer, arrays
+from balcao_assignment.ai.answering import answer
 from balcao_assignment.ai.scheduling import MAX_SCHEDULED
 from balcao_assignment.ai.settling import hand_off
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
+from balcao_runtime.db.queries import Key, arrays
 from balcao_runtime.events.log import append, fact_of, type_of
 from balcao_runtime.ids import new_id
 
