@@ -39,6 +39,8 @@ class Mesh:
         self.url = f"http://{self.addresses['gateway']}"
         self.database_urls = dict(database_urls)
         self.processes: dict[str, asyncio.subprocess.Process] = {}
+        # By the address that the process serves at.
+        self.monitors: dict[str, str] = {}
         self._encryption_keys = encryption_keys
         self._output = output
         self.settings = {
@@ -67,11 +69,14 @@ class Mesh:
         for name in names or PROCESSES:
             self.processes[name] = await self._spawn(name, self.addresses[name])
 
-    async def _spawn(self, name: str, address: str) -> asyncio.subprocess.Process:
+    async def _spawn(self, name: str, address: str, **settings: str) -> asyncio.subprocess.Process:
+        if address not in self.monitors:
+            self.monitors[address] = f"{LOOPBACK}:{free_port()}"
+        own = {"LISTEN": address, "MONITOR_LISTEN": self.monitors[address], **settings}
         return await asyncio.create_subprocess_exec(
             # -P keeps the current folder, whatever it holds, off the import path.
             *(sys.executable, "-P", "-m", "balcao", "serve", name),
-            env=self.environment(name) | {f"{ENV_PREFIX}LISTEN": address},
+            env=self.environment(name) | {ENV_PREFIX + key: value for key, value in own.items()},
             # The child watches this pipe, and stops when we die.
             stdin=asyncio.subprocess.PIPE,
             stdout=self._output,

@@ -137,6 +137,9 @@ async def _supervise(mesh: Mesh, cluster: Cluster | None, restarted: Callable[[]
 
 
 def _publish(data: DataDir, mesh: Mesh) -> None:
-    """Write mesh.json, where a person or a script finds the gRPC addresses."""
-    processes = {name: {"address": mesh.addresses[name], "pid": child.pid} for name, child in mesh.processes.items()}
+    """Write mesh.json, where a person or a script finds the gRPC and monitor addresses."""
+    processes = {
+        name: {"address": mesh.addresses[name], "monitor": mesh.monitors[mesh.addresses[name]], "pid": child.pid}
+        for name, child in mesh.processes.items()
+    }
     data.write("mesh", {"url": mesh.url, "processes": processes})

@@ -2,18 +2,24 @@
 
 import asyncio
 import contextvars
+import math
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from opentelemetry import trace
+from prometheus_client import Histogram
 
 from balcao_runtime import tracing
-from balcao_runtime.errors import Unavailable
+from balcao_runtime.errors import overloaded
+from balcao_runtime.measures import SHED
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_SIZE = Histogram("balcao_batch_size", "Requests in one batch.", ["batch"], buckets=(1, 4, 16, 64, 256))
 
 
 @dataclass(slots=True)
@@ -22,6 +28,7 @@ class _Waiter(Generic[Item, Result]):
     size: int
     answer: asyncio.Future[Result]
     span: trace.SpanContext
+    since: float
 
 
 class Batcher(Generic[Item, Result]):
@@ -29,6 +36,9 @@ class Batcher(Generic[Item, Result]):
 
     There is no timer, so a lone request waits for nothing, and batches grow with the load.
     `send` returns one result per item, in order.
+
+    A newcomer is refused at once while the line is full, or while its head has waited `max_wait_seconds`. So under
+    overload those who are let in are still answered soon. Whoever has waited `give_up_seconds` is refused too.
     """
 
     def __init__(
@@ -40,6 +50,8 @@ class Batcher(Generic[Item, Result]):
         max_waiting: int,
         max_bytes: int = 4 << 20,
         max_waiting_bytes: int = 64 << 20,
+        max_wait_seconds: float = math.inf,
+        give_up_seconds: float = math.inf,
     ) -> None:
         self._name = name
         self._send = send
@@ -47,15 +59,27 @@ class Batcher(Generic[Item, Result]):
         self._max_waiting = max_waiting
         self._max_bytes = max_bytes
         self._max_waiting_bytes = max_waiting_bytes
+        self._max_wait_seconds = max_wait_seconds
+        self._give_up_seconds = give_up_seconds
+        self._sizes, self._shed = _SIZE.labels(name), SHED.labels(name)
         self._waiting: deque[_Waiter[Item, Result]] = deque()
         self._waiting_bytes = 0
         self._pump: asyncio.Task[None] | None = None
 
+    def check_room(self) -> None:
+        """Raise if a newcomer would be refused."""
+        if self._waiting and (
+            len(self._waiting) >= self._max_waiting
+            or self._waiting_bytes >= self._max_waiting_bytes
+            or time.monotonic() - self._waiting[0].since > self._max_wait_seconds
+        ):
+            self._shed.inc()
+            raise overloaded()
+
     async def submit(self, item: Item, *, size: int = 0) -> Result:
-        if len(self._waiting) >= self._max_waiting or self._waiting_bytes >= self._max_waiting_bytes:
-            raise Unavailable("Too many requests are waiting. Try again shortly.", code="overloaded")
+        self.check_room()
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Waiter(item, size, answer, trace.get_current_span().get_span_context()))
+        self._waiting.append(_Waiter(item, size, answer, trace.get_current_span().get_span_context(), time.monotonic()))
         self._waiting_bytes += size
         if self._pump is None or self._pump.done():
             # A fresh context: the batch belongs to none of its requests.
@@ -63,8 +87,8 @@ class Batcher(Generic[Item, Result]):
         return await answer
 
     async def _drain(self) -> None:
-        while self._waiting:
-            batch = self._take()
+        while batch := self._take():
+            self._sizes.observe(len(batch))
             try:
                 with tracing.batch_span(self._name, [waiter.span for waiter in batch]):
                     results = await self._send([waiter.item for waiter in batch])
@@ -78,10 +102,16 @@ class Batcher(Generic[Item, Result]):
                         waiter.answer.set_exception(error)
 
     def _take(self) -> list[_Waiter[Item, Result]]:
-        batch = [self._waiting.popleft()]
-        size = batch[0].size
-        while self._waiting and len(batch) < self._max_items and size + self._waiting[0].size <= self._max_bytes:
-            batch.append(self._waiting.popleft())
-            size += batch[-1].size
-        self._waiting_bytes -= size
+        too_old = time.monotonic() - self._give_up_seconds
+        batch: list[_Waiter[Item, Result]] = []
+        room = self._max_bytes
+        while self._waiting and len(batch) < self._max_items and (not batch or self._waiting[0].size <= room):
+            waiter = self._waiting.popleft()
+            self._waiting_bytes -= waiter.size
+            if waiter.since > too_old:
+                batch.append(waiter)
+                room -= waiter.size
+            elif not waiter.answer.done():
+                self._shed.inc()
+                waiter.answer.set_exception(overloaded())
         return batch

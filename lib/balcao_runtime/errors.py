@@ -99,3 +99,8 @@ def no_such(resource: str) -> NotFound:
 def role_too_low() -> Forbidden:
     """Postgres's refusal of a caller whose token passed, because their role changed after it was signed."""
     return Forbidden("Your role does not allow this.")
+
+
+def overloaded() -> Unavailable:
+    """Said before any of the work was done, so trying again is always safe."""
+    return Unavailable("Too many requests are waiting. Try again shortly.", code="overloaded")

@@ -6,10 +6,14 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
+from prometheus_client import Counter
+
 from balcao_runtime.db.failures import is_transient
 from balcao_runtime.logs import describe
 
 log = logging.getLogger(__name__)
+
+_FAILURES = Counter("balcao_worker_failures", "Steps of background work that failed, outages included.", ["worker"])
 
 # Runs until it is cancelled.
 Worker = Callable[[], Coroutine[Any, Any, None]]
@@ -20,6 +24,7 @@ async def repeat(
 ) -> None:
     """Run `step` for ever: at once while it returns true, else after `every` seconds or on `wake`."""
     wake = wake or asyncio.Event()
+    failures = _FAILURES.labels(name)
     while True:
         # Cleared before the step, so that a signal during it is not lost.
         wake.clear()
@@ -27,6 +32,7 @@ async def repeat(
             if await step():
                 continue
         except Exception as error:
+            failures.inc()
             if is_transient(error):
                 log.warning("worker_waiting", extra={"worker": name, "error": describe(error)})
             else:

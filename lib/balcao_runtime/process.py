@@ -1,8 +1,10 @@
-"""The life of a process: logs, traces and the signal to stop."""
+"""The life of a process: logs, traces, its monitor port and the signal to stop."""
 
 import asyncio
+import contextlib
 import logging
 import os
+import resource
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -10,20 +12,37 @@ from collections.abc import Awaitable, Callable
 import uvloop
 
 from balcao_runtime import logs, tracing
+from balcao_runtime.http import serving
+from balcao_runtime.lifecycle import Lifecycle
+from balcao_runtime.monitor import Monitor
 from balcao_runtime.settings import ProcessSettings
 
 log = logging.getLogger(__name__)
 
+_OPEN_FILES = 65_536
 
-def run_process(name: str, settings: ProcessSettings, serve: Callable[[asyncio.Event], Awaitable[None]]) -> None:
-    """Run `serve`, which must wind down and return once its event is set."""
+
+def run_process(name: str, settings: ProcessSettings, serve: Callable[[Lifecycle], Awaitable[None]]) -> None:
+    """Run `serve`, which must wind down and return once the lifecycle is `stopping`."""
     logs.configure(name, settings.log_level)
+    _allow_many_connections()
 
     async def main() -> None:
-        stopping = stop_on_signals()
+        lifecycle, signalled = Lifecycle(), stop_on_signals()
         if settings.exit_with_parent:
-            _stop_at_end_of_input(stopping)
-        await serve(stopping)
+            _stop_at_end_of_input(signalled)
+
+        async def drain() -> None:
+            await signalled.wait()
+            log.info("draining", extra={"seconds": settings.drain_seconds})
+            await lifecycle.drain(settings.drain_seconds)
+
+        async with contextlib.AsyncExitStack() as stack:
+            stack.callback(asyncio.create_task(drain()).cancel)
+            if settings.monitor_listen:
+                monitor = serving(Monitor(lifecycle), settings.monitor_listen, timeout_graceful_shutdown=1)
+                await stack.enter_async_context(monitor)
+            await serve(lifecycle)
 
     with tracing.exporting(name, settings.otlp_endpoint):
         uvloop.run(main())
@@ -35,6 +54,14 @@ def stop_on_signals() -> asyncio.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     return stopping
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files is less than one busy desk's event streams."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _stop_at_end_of_input(stopping: asyncio.Event) -> None:

@@ -5,21 +5,23 @@ import functools
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
-
-from grpc_health.v1 import health, health_pb2
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 from balcao_runtime.callers import Caller, CallerTokens
 from balcao_runtime.contracts import grpc_services
 from balcao_runtime.db.listener import Listener
-from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.db.pool import Database, Transaction, read_pools
+from balcao_runtime.events.backlog import read_backlogs
 from balcao_runtime.events.consumer import Consumer, Handler
+from balcao_runtime.lifecycle import Lifecycle
 from balcao_runtime.loops import Worker, repeat
+from balcao_runtime.measures import Reading
 from balcao_runtime.process import run_process
 from balcao_runtime.rpc.client import Peers
 from balcao_runtime.rpc.server import build_server
-from balcao_runtime.settings import Address, ServiceSettings
+from balcao_runtime.settings import ServiceSettings
+from balcao_runtime.tls import Tls
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +41,14 @@ class Runtime(Generic[S]):
     listener: Listener
     tokens: CallerTokens
     peers: Peers
-    # Set on SIGTERM, when every signal of the listener is set too. A call that waits should then return.
+    # Set at shutdown, when every signal of the listener is set too. A call that waits should then return.
     stopping: asyncio.Event
+    consumers: list[str] = field(default_factory=list)
 
     def consumer(self, name: str, handle: Handler) -> Worker:
         """A worker for the events that a migration subscribed `<service>.<name>` to."""
         name = f"{self.name}.{name}"
+        self.consumers.append(name)
         return self.poller(name, Consumer(name, handle, self.db, self.settings).step)
 
     def poller(self, topic: str, step: Callable[[], Awaitable[bool | None]]) -> Worker:
@@ -73,15 +77,17 @@ class Runtime(Generic[S]):
 class Parts:
     handlers: Sequence[object]
     workers: Sequence[Worker] = ()
+    readings: Sequence[Reading] = ()
 
 
 Assemble = Callable[[Runtime[S]], AbstractAsyncContextManager[Parts]]
 
 
-def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping[str, Address] | None = None) -> None:
-    """Serve until SIGTERM, then finish the calls in flight and stop the workers."""
+def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping[str, str] | None = None) -> None:
+    """Serve until SIGTERM, then drain, finish the calls in flight and stop the workers."""
+    tls = Tls.of(settings)
 
-    async def serve(stopping: asyncio.Event) -> None:
+    async def serve(lifecycle: Lifecycle) -> None:
         url = settings.database_url.get_secret_value()
         tokens = CallerTokens(settings.signing_keys, settings.caller_token_seconds)
         listener = Listener(url, name)
@@ -93,20 +99,23 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
                 timeout_seconds=settings.statement_timeout_seconds,
                 confined=True,
             ) as db,
-            Peers.open(name, peers or {}, tokens, settings.rpc_timeout_seconds) as callable_peers,
-            assemble(Runtime(name, settings, db, listener, tokens, callable_peers, stopping)) as parts,
+            Peers.open(name, peers or {}, tokens, settings.rpc_timeout_seconds, tls) as callable_peers,
+            assemble(
+                runtime := Runtime(name, settings, db, listener, tokens, callable_peers, lifecycle.stopping)
+            ) as parts,
         ):
-            status = _Health(name, db)
-            await status.report(serving=False)
-            server = build_server(settings.listen, grpc_services(name), parts.handlers, tokens, status.servicer)
+            lifecycle.readings += [read_pools, functools.partial(read_backlogs, db, runtime.consumers), *parts.readings]
+            server = build_server(settings, grpc_services(name), parts.handlers, tokens, lifecycle, tls)
             await server.start()
             log.info("listening", extra={"address": str(settings.listen)})
+            health: Worker = functools.partial(
+                repeat, "health", functools.partial(_check, name, db, lifecycle), every=1
+            )
             # A worker that dies takes the process with it, to be restarted, and does not leave it half alive.
             async with asyncio.TaskGroup() as group:
-                workers = [group.create_task(worker()) for worker in (listener.run, status.watch, *parts.workers)]
-                await stopping.wait()
+                workers = [group.create_task(worker()) for worker in (listener.run, health, *parts.workers)]
+                await lifecycle.stopping.wait()
                 listener.wake_all()
-                await status.servicer.enter_graceful_shutdown()
                 await server.stop(settings.shutdown_seconds)
                 for worker in workers:
                     worker.cancel()
@@ -114,28 +123,16 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
     run_process(name, settings, serve)
 
 
-class _Health:
-    """gRPC health: serving while the database answers and holds our schema."""
-
-    def __init__(self, name: str, db: Database) -> None:
-        self.servicer: Any = health.aio.HealthServicer()
-        self._name = name
-        self._db = db
-
-    async def watch(self) -> None:
-        await repeat("health", self._check, every=1)
-
-    async def _check(self) -> None:
-        serving = False
-        try:
-            async with self._db.lookup() as connection:
-                serving = await connection.fetchval("SELECT to_regnamespace($1) IS NOT NULL", self._name)
-            if not serving:
-                log.warning("not_migrated", extra={"fix": "run `balcao migrate`"})
-        finally:
-            await self.report(serving=serving)
-
-    async def report(self, *, serving: bool) -> None:
-        response = health_pb2.HealthCheckResponse
-        for service in ("", *(service.full_name for service in grpc_services(self._name))):
-            await self.servicer.set(service, response.SERVING if serving else response.NOT_SERVING)
+async def _check(name: str, db: Database, lifecycle: Lifecycle) -> None:
+    """A service can serve while its database answers and holds its schema."""
+    # Busy is not broken. Leaving a loaded replica out would pass its load to the others, one after another.
+    if db.is_exhausted and lifecycle.is_ready:
+        return
+    can_serve = False
+    try:
+        async with db.lookup() as connection:
+            can_serve = await connection.fetchval("SELECT to_regnamespace($1) IS NOT NULL", name)
+        if not can_serve:
+            log.warning("not_migrated", extra={"fix": "run `balcao migrate`"})
+    finally:
+        lifecycle.report(can_serve=can_serve)

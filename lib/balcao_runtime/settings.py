@@ -1,6 +1,8 @@
 """Process settings, read from `BALCAO_*` variables and checked once at start."""
 
+import ipaddress
 import re
+from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
@@ -11,6 +13,7 @@ from balcao_runtime.errors import StartupError
 
 ENV_PREFIX = "BALCAO_"
 _MIN_KEY_LENGTH = 32
+_DNS_TARGET = re.compile(r"dns://[^/,]*/[^/,]+:\d+")
 _SERVER = r"(\[[^\]]*\]|[^@:,/?#\[]*)(:\d*)?"
 _POSTGRES_URL = re.compile(rf"postgres(ql)?://([^@/?#]*@)?{_SERVER}(,{_SERVER})*(/[^@?#]*)?(\?.*)?")
 
@@ -24,12 +27,28 @@ class Address(NamedTuple):
 
 
 def _address(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+    return _host_port(value) if isinstance(value, str) else value
+
+
+def _host_port(value: str) -> Address:
     host, _, port = value.rpartition(":")
     if not host or not port.isdecimal() or not 0 < int(port) < 65536:
         raise ValueError("must be host:port, such as 127.0.0.1:8080")
     return Address(host.strip("[]"), int(port))
+
+
+def _target(value: str) -> str:
+    """As gRPC names it."""
+    if _DNS_TARGET.fullmatch(value):
+        return value
+    addresses = [_host_port(part.strip()) for part in value.split(",")]
+    if len(addresses) == 1:
+        return str(addresses[0])
+    try:
+        (version,) = {ipaddress.ip_address(address.host).version for address in addresses}
+    except ValueError:
+        raise ValueError("can list several replicas only by IP addresses of one version") from None
+    return f"ipv{version}:{','.join(map(str, addresses))}"
 
 
 def _comma_separated(value: object) -> object:
@@ -59,6 +78,8 @@ def _postgres_url(url: SecretStr) -> SecretStr:
 
 
 HostPort = Annotated[Address, NoDecode, BeforeValidator(_address)]
+# The replicas of a service.
+Target = Annotated[str, AfterValidator(_target)]
 Words = Annotated[list[str], NoDecode, BeforeValidator(_comma_separated)]
 # The first key writes and all of them read, so that one can be replaced without downtime.
 Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_comma_separated), AfterValidator(_strong_keys)]
@@ -75,10 +96,17 @@ class ProcessSettings(Settings):
     """What all six processes read."""
 
     listen: HostPort
+    monitor_listen: Annotated[Address | None, NoDecode, BeforeValidator(_address)] = None
     signing_keys: Keys
     caller_token_seconds: Count = 60
     rpc_timeout_seconds: Seconds = 10
+    drain_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
     shutdown_seconds: Seconds = 10
+    tls_cert_file: Path | None = None
+    tls_key_file: Path | None = None
+    tls_ca_file: Path | None = None
+    tls_mutual: bool = False
+    tls_server_name: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     otlp_endpoint: str | None = None
     # Set by a supervisor that holds our standard input open: its death then ends us too.
@@ -91,6 +119,9 @@ class ServiceSettings(ProcessSettings):
     database_url: PostgresUrl
     database_pool_size: Annotated[int, Field(ge=4)] = 10
     statement_timeout_seconds: Seconds = 8
+    max_concurrent_calls: Count = 256
+    # Clients look the name up again only when a connection ends, and would never find a new replica.
+    connection_age_seconds: Annotated[float, Field(ge=1, le=86400)] = 60
     poll_seconds: Seconds = 1
     event_batch_size: Count = 500
     event_max_attempts: Count = 8

@@ -10,7 +10,8 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from balcao_runtime.logs import describe
 
-_MAX_LINKS = 128
+# Above the default sizes of batches.
+_MAX_LINKS = 512
 _NO_SPAN = contextlib.nullcontext(trace.INVALID_SPAN)
 _propagator = TraceContextTextMapPropagator()
 _tracer: trace.Tracer | None = None
@@ -26,10 +27,11 @@ def exporting(service: str, endpoint: str | None) -> Iterator[None]:
     # Imported here so that a process that exports nothing does not pay for the SDK's memory.
     from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace import SpanLimits, TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-    provider = TracerProvider(resource=Resource.create({"service.name": f"balcao-{service}"}))
+    resource = Resource.create({"service.name": f"balcao-{service}"})
+    provider = TracerProvider(resource=resource, span_limits=SpanLimits(max_links=_MAX_LINKS))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint=endpoint)))
     _tracer = provider.get_tracer("balcao")
     try:
@@ -53,7 +55,9 @@ def batch_span(name: str, causes: Sequence[trace.SpanContext]) -> AbstractContex
     """A span for work that many requests caused: a child of the first and linked to the rest."""
     if _tracer is None:
         return _NO_SPAN
-    valid = list({cause.span_id: cause for cause in causes if cause.is_valid}.values())
+    distinct = {cause.span_id: cause for cause in causes if cause.is_valid}.values()
+    # The sampled ones, if any: under a parent that was not sampled, their traces would end here.
+    valid = [cause for cause in distinct if cause.trace_flags.sampled] or list(distinct)[:1]
     parent = trace.set_span_in_context(trace.NonRecordingSpan(valid[0])) if valid else None
     links = [trace.Link(cause) for cause in valid[1 : _MAX_LINKS + 1]]
     return _recorded(_tracer, name, trace.SpanKind.INTERNAL, parent, links, {"batch.size": len(causes)})

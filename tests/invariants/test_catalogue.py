@@ -56,6 +56,9 @@ DEFINERS = {
     "ingest.channel_summaries",
     "ingest.stale_receipts",
     "routing.capacity_on_duty",
+    # Totals for monitoring.
+    "assignment.queue_totals",
+    "core.backlogs",
     # Candidates from an index that Postgres will not use under row-level security.
     "assignment.tagged_conversations",
     "ingest.conversations_mentioning",

@@ -1,9 +1,11 @@
 """The six processes, with handles for what a test does to them."""
 
+import asyncio
 import contextlib
 import functools
 import json
 import secrets
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -13,7 +15,15 @@ from balcao_cli.mesh import Mesh
 from balcao_cli.ports import LOOPBACK, free_port
 from balcao_runtime.callers import CallerTokens
 from balcao_runtime.rpc.client import Peers
+from tests.support.monitor import Monitor
 from tests.support.waiting import eventually
+
+
+@dataclass
+class Extra:
+    address: str
+    monitor: Monitor
+    process: asyncio.subprocess.Process
 
 
 class RunningMesh(Mesh):
@@ -35,6 +45,8 @@ class RunningMesh(Mesh):
                 "POLL_SECONDS": "0.5",
                 # The suite makes over a thousand members.
                 "PASSWORD_HASH_KIB": "64",
+                # Two cores under the whole suite stall for longer than a desk would.
+                "MAX_WAIT_SECONDS": "10",
                 "SEND_RETRY_SECONDS": "0.05",
                 "SHUTDOWN_SECONDS": "3",
                 **settings,
@@ -96,6 +108,21 @@ class RunningMesh(Mesh):
             for client in clients:
                 await eventually(functools.partial(client.is_serving, name), seconds=90)
             yield clients
+
+    @contextlib.asynccontextmanager
+    async def extra(self, name, address=None, *, ready=True, **settings):
+        """One more process, with settings of its own, which none of the others calls."""
+        address = address or f"{LOOPBACK}:{free_port()}"
+        self.processes[address] = await self._spawn(name, address, **settings)
+        extra = Extra(address, Monitor(self.monitors[address]), self.processes[address])
+        try:
+            await eventually(extra.monitor.is_ready if ready else extra.monitor.is_alive, seconds=90)
+            yield extra
+        finally:
+            await self.stop(address)
+
+    def monitor(self, name):
+        return Monitor(self.monitors[self.addresses[name]])
 
     async def idle(self, organization_id):
         """Wait until every event of the organization has been consumed, and so have those that this caused."""

@@ -1,19 +1,26 @@
 """Connections, and transactions that tell Postgres who is asking."""
 
 import contextlib
+import time
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
 import orjson
+from prometheus_client import Histogram
+from prometheus_client.core import GaugeMetricFamily, Metric
 
 from balcao_runtime.callers import Caller, request_id
 from balcao_runtime.errors import StartupError
+from balcao_runtime.measures import SECONDS
 
 if TYPE_CHECKING:
     Transaction: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 else:
     Transaction = asyncpg.Connection
+
+_WAIT = Histogram("balcao_pool_wait_seconds", "The wait for a connection.", ["pool"], buckets=SECONDS)
+_open: "dict[asyncpg.Pool[asyncpg.Record], str]" = {}
 
 _CONNECT_SECONDS = 5
 _SET_CALLER = """
@@ -54,9 +61,20 @@ async def _keep_session(connection: object) -> None:
     """Everything we set ends with its transaction, so the pool's reset would be a wasted round trip."""
 
 
+async def read_pools() -> list[Metric]:
+    used = GaugeMetricFamily("balcao_pool_connections", "Open connections.", labels=["pool", "state"])
+    limit = GaugeMetricFamily("balcao_pool_limit", "The most that the pool may open.", labels=["pool"])
+    for pool, name in _open.items():
+        used.add_metric([name, "busy"], pool.get_size() - pool.get_idle_size())
+        used.add_metric([name, "idle"], pool.get_idle_size())
+        limit.add_metric([name], pool.get_max_size())
+    return [used, limit]
+
+
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", timeout_seconds: float) -> None:
+    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", timeout_seconds: float, name: str = "") -> None:
         self._pool = pool
+        self._wait = _WAIT.labels(name)
         self._timeout_seconds = timeout_seconds
 
     @classmethod
@@ -84,6 +102,9 @@ class Database:
                 "lock_timeout": str(int(timeout_seconds * 900)),
                 # A frozen process must not keep its locks.
                 "idle_in_transaction_session_timeout": "60s",
+                # Nor must a machine that vanished keep its connections, for the kernel's usual two hours.
+                "tcp_keepalives_idle": "30",
+                "tcp_keepalives_interval": "10",
                 # The locking in this project counts on each statement getting a fresh snapshot.
                 "default_transaction_isolation": "read committed",
                 "jit": "off",
@@ -91,7 +112,15 @@ class Database:
                 "plan_cache_mode": "force_custom_plan",
             },
         ) as pool:
-            yield cls(pool, timeout_seconds)
+            _open[pool] = name
+            try:
+                yield cls(pool, timeout_seconds, name)
+            finally:
+                del _open[pool]
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._pool.get_size() == self._pool.get_max_size() and not self._pool.get_idle_size()
 
     @contextlib.asynccontextmanager
     async def transaction(self, caller: Caller) -> AsyncIterator[Transaction]:
@@ -110,5 +139,7 @@ class Database:
     @contextlib.asynccontextmanager
     async def lookup(self) -> AsyncIterator[Transaction]:
         """A connection with no caller. It sees no row, and serves the functions that resolve or find work."""
+        started = time.monotonic()
         async with self._pool.acquire(timeout=self._timeout_seconds) as connection:
+            self._wait.observe(time.monotonic() - started)
             yield connection

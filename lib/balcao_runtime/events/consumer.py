@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from prometheus_client import Counter
+
 from balcao.events.v1.events_pb2 import Event
 from balcao_runtime import tracing
 from balcao_runtime.callers import Caller
@@ -17,6 +19,7 @@ from balcao_runtime.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
+_CONSUMED = Counter("balcao_events_consumed", "Events handled and committed.", ["consumer"])
 _ORGANIZATIONS_PER_BATCH = 50
 
 Handler = Callable[[Transaction, Sequence[Event]], Awaitable[None]]
@@ -53,6 +56,7 @@ class Consumer:
         self._handle = handle
         self._db = db
         self._settings = settings
+        self._consumed = _CONSUMED.labels(name)
         self._last_organization: str | None = None
 
     async def step(self) -> bool:
@@ -69,8 +73,10 @@ class Consumer:
             rows = await sql.delivery_batch(tx, consumer=self._name, organization_ids=organization_ids, share=share)
             deliveries = [_Delivery(*row) for row in rows]
             with tracing.batch_span(f"consume {self._name}", [tracing.span_of(d.traceparent) for d in deliveries]):
-                for delivery, error in await apply_isolated(tx, deliveries, lambda some: self._apply(tx, some)):
+                failed = await apply_isolated(tx, deliveries, lambda some: self._apply(tx, some))
+                for delivery, error in failed:
                     await self._postpone(tx, delivery, error)
+        self._consumed.inc(len(deliveries) - len(failed))
         # Another replica may have been woken for these organizations while we held them.
         return True
 

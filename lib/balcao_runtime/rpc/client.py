@@ -15,21 +15,34 @@ from opentelemetry.trace import SpanKind
 from balcao_runtime import tracing
 from balcao_runtime.callers import Caller, CallerTokens, request_id
 from balcao_runtime.contracts import all_methods
-from balcao_runtime.rpc import MAX_MESSAGE_BYTES
+from balcao_runtime.rpc import KEEPALIVE, MAX_MESSAGE_BYTES
 from balcao_runtime.rpc.status import from_rpc_error, not_answering
+from balcao_runtime.tls import Tls
 
 Response = TypeVar("Response", bound=Message)
 
 _HEALTH_SECONDS = 2
-_CHANNEL_OPTIONS = [
+# Calls are spread over all the replicas that a name resolves to, but for those that say that they are not ready.
+_BALANCING = {"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}}
+_CHANNEL_OPTIONS: list[tuple[str, Any]] = [
+    *KEEPALIVE,
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    # A name that resolves to several replicas spreads the calls over all of them.
-    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.service_config", json.dumps(_BALANCING)),
+    ("grpc.service_config_disable_resolution", 1),
+    # By default a replaced replica's address would be kept for 30 seconds.
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # By default a restarted service could go unnoticed for two minutes.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
     ("grpc.enable_http_proxy", 0),
 ]
+
+
+def _channel(target: str, tls: Tls | None) -> grpc.aio.Channel:
+    if not tls:
+        return grpc.aio.insecure_channel(target, _CHANNEL_OPTIONS)
+    named = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
+    return grpc.aio.secure_channel(target, tls.for_client(), [*_CHANNEL_OPTIONS, *named])
 
 
 def wait_seconds_of(request: Message) -> int:
@@ -82,11 +95,16 @@ class Peers:
     @classmethod
     @contextlib.asynccontextmanager
     async def open(
-        cls, name: str, addresses: Mapping[str, object], tokens: CallerTokens, timeout_seconds: float
+        cls,
+        name: str,
+        addresses: Mapping[str, str],
+        tokens: CallerTokens,
+        timeout_seconds: float,
+        tls: Tls | None = None,
     ) -> AsyncIterator["Peers"]:
         async with contextlib.AsyncExitStack() as stack:
             channels = {
-                service: await stack.enter_async_context(grpc.aio.insecure_channel(str(address), _CHANNEL_OPTIONS))
+                service: await stack.enter_async_context(_channel(address, tls))
                 for service, address in addresses.items()
             }
             yield cls(name, channels, tokens, timeout_seconds)

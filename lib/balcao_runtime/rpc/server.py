@@ -12,7 +12,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from typing import Any
 
 import asyncpg
@@ -20,23 +20,32 @@ import grpc
 from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
-from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from opentelemetry.trace import SpanKind
+from prometheus_client import Counter, Histogram
 
 from balcao_runtime import tracing
 from balcao_runtime.callers import ANONYMOUS, Caller, CallerTokens, request_id
 from balcao_runtime.db.failures import is_transient
-from balcao_runtime.errors import BalcaoError, StartupError, Unavailable, role_too_low
+from balcao_runtime.errors import BalcaoError, StartupError, Unavailable, overloaded, role_too_low
 from balcao_runtime.ids import new_id
+from balcao_runtime.lifecycle import Lifecycle
 from balcao_runtime.logs import describe
-from balcao_runtime.rpc import MAX_MESSAGE_BYTES
+from balcao_runtime.measures import SECONDS, SHED
+from balcao_runtime.rpc import KEEPALIVE, MAX_MESSAGE_BYTES
 from balcao_runtime.rpc.access import Access
+from balcao_runtime.rpc.client import wait_seconds_of
+from balcao_runtime.rpc.health import Health
 from balcao_runtime.rpc.status import to_trailers
 from balcao_runtime.rpc.validation import validate
-from balcao_runtime.settings import Address
+from balcao_runtime.settings import ServiceSettings
+from balcao_runtime.tls import Tls
 
 log = logging.getLogger(__name__)
+
+_CALLS = Counter("balcao_rpcs", "Calls that ended, by gRPC status.", ["rpc", "code"])
+_TIME = Histogram("balcao_rpc_seconds", "The time of calls, but for streams and long polls.", ["rpc"], buckets=SECONDS)
 
 _MAX_REQUEST_ID = 64
 _DRAIN_SECONDS = 2
@@ -51,23 +60,52 @@ _SHAPES: dict[tuple[bool, bool], Callable[..., "grpc.RpcMethodHandler[Any, Any]"
 Handler = Callable[[Any, Caller], Any]
 
 
+class _Places:
+    """Bounds the calls in progress, and so the line for the database's connections."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+        self._shed = SHED.labels("calls")
+
+    @contextlib.contextmanager
+    def one(self) -> Iterator[None]:
+        if not self._free:
+            self._shed.inc()
+            raise overloaded()
+        self._free -= 1
+        try:
+            yield
+        finally:
+            self._free += 1
+
+
 def build_server(
-    address: Address,
+    settings: ServiceSettings,
     services: Sequence[ServiceDescriptor],
     handlers: Sequence[object],
     tokens: CallerTokens,
-    health_servicer: Any,
+    lifecycle: Lifecycle,
+    tls: Tls | None,
 ) -> grpc.aio.Server:
-    # Without `so_reuseport` off, a second process would bind the same port silently.
-    server = grpc.aio.server(options=[("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.so_reuseport", 0)])
+    options = [
+        *KEEPALIVE,
+        ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+        # Calls in flight go on over the old connection for as long as they need.
+        ("grpc.max_connection_age_ms", int(settings.connection_age_seconds * 1000)),
+        # Or a second process would bind the same port silently.
+        ("grpc.so_reuseport", 0),
+    ]
+    server, places = grpc.aio.server(options=options), _Places(settings.max_concurrent_calls)
     for service in services:
-        methods = {method.name: _guarded(method, _find(method, handlers), tokens) for method in service.methods}
+        methods = {method.name: _guarded(method, _find(method, handlers), tokens, places) for method in service.methods}
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, methods)])
-    health_pb2_grpc.add_HealthServicer_to_server(health_servicer, server)
     names = [service.full_name for service in services]
-    reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    health_pb2_grpc.add_HealthServicer_to_server(Health(lifecycle, names), server)
+    health = health_pb2.DESCRIPTOR.services_by_name["Health"].full_name
+    reflection.enable_server_reflection([*names, health, reflection.SERVICE_NAME], server)
+    address = str(settings.listen)
     try:
-        server.add_insecure_port(str(address))
+        server.add_secure_port(address, tls.for_server()) if tls else server.add_insecure_port(address)
     except RuntimeError:
         raise StartupError(f"Cannot listen on {address}. Is the port in use?") from None
     return server
@@ -81,7 +119,9 @@ def _find(method: MethodDescriptor, handlers: Sequence[object]) -> Handler:
     raise StartupError(f"{method.full_name} has no handler.")
 
 
-def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -> "grpc.RpcMethodHandler[Any, Any]":
+def _guarded(
+    method: MethodDescriptor, handler: Handler, tokens: CallerTokens, places: _Places
+) -> "grpc.RpcMethodHandler[Any, Any]":
     access = Access(method)
     takes_stream, gives_stream = method.client_streaming, method.server_streaming
     stall_seconds = getattr(getattr(handler, "__self__", None), "stall_seconds", None)
@@ -90,7 +130,9 @@ def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -
         started = time.monotonic()
         metadata = {key: value for key, value in context.invocation_metadata() or () if isinstance(value, str)}
         request_id.set(metadata.get("x-request-id", "")[:_MAX_REQUEST_ID] or new_id())
-        outcome = "ok"
+        # Unless it gets as far as an answer or an error.
+        outcome, status = "cancelled", grpc.StatusCode.CANCELLED
+        is_brief = not (takes_stream or gives_stream or wait_seconds_of(request))
         try:
             with tracing.span(method.full_name, kind=SpanKind.SERVER, traceparent=metadata.get("traceparent")):
                 caller = ANONYMOUS
@@ -103,20 +145,29 @@ def _guarded(method: MethodDescriptor, handler: Handler, tokens: CallerTokens) -
                         request = _validated(request)
                     else:
                         validate(request)
-                if not gives_stream:
-                    return await handler(request, caller)
-                async with contextlib.aclosing(handler(request, caller)) as responses:
-                    async for response in responses:
-                        await _write(context, response, stall_seconds)
+                answer = None
+                if gives_stream:
+                    async with contextlib.aclosing(handler(request, caller)) as responses:
+                        async for response in responses:
+                            await _write(context, response, stall_seconds)
+                else:
+                    # Our own services send batches, one at a time, and users' calls must not crowd those out.
+                    with places.one() if is_brief and not access.service else contextlib.nullcontext():
+                        answer = await handler(request, caller)
+                outcome, status = "ok", grpc.StatusCode.OK
+                return answer
         except Exception as unmapped:
             error = _as_public(unmapped)
-            outcome = error.code
+            outcome, status = error.code, error.grpc_status
             if takes_stream:
                 await _stop_sender(context)
             await context.abort(error.grpc_status, error.message, to_trailers(error))
         finally:
-            milliseconds = round((time.monotonic() - started) * 1000, 1)
-            log.debug("rpc", extra={"rpc": method.name, "outcome": outcome, "ms": milliseconds})
+            seconds = time.monotonic() - started
+            _CALLS.labels(method.name, status.name).inc()
+            if is_brief:
+                _TIME.labels(method.name).observe(seconds)
+            log.debug("rpc", extra={"rpc": method.name, "outcome": outcome, "ms": round(seconds * 1000, 1)})
 
     return _SHAPES[takes_stream, gives_stream](
         call,

@@ -16,6 +16,7 @@ from balcao_assignment.dispatch import DispatchHandlers
 from balcao_assignment.feed.delivery import FeedHandlers
 from balcao_assignment.feed.recording import prune_feed
 from balcao_assignment.following import follow_and_announce
+from balcao_assignment.gauges import read_queues
 from balcao_assignment.leads.bulk import LeadBulkHandlers
 from balcao_assignment.leads.edits import LeadEditHandlers
 from balcao_assignment.leads.following import follow_contacts, release_leads
@@ -24,7 +25,7 @@ from balcao_assignment.leads.pipelines import PipelineHandlers
 from balcao_assignment.leads.views import LeadViewHandlers
 from balcao_assignment.marks import MarkHandlers
 from balcao_assignment.notices.handlers import NoticeHandlers
-from balcao_assignment.notices.raising import raise_notices
+from balcao_assignment.notices.raising import prune_notices, raise_notices
 from balcao_assignment.opening import OpeningHandlers
 from balcao_assignment.owners import release_stranded
 from balcao_assignment.views import ViewHandlers
@@ -60,10 +61,12 @@ async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]
             runtime.pruner(functools.partial(prune_turns, runtime.settings.turn_retention_seconds)),
             runtime.pruner(functools.partial(prune_feed, runtime.settings.feed_retention_seconds)),
             runtime.consumer("notices", raise_notices),
+            runtime.pruner(functools.partial(prune_notices, runtime.settings.notice_retention_seconds)),
             runtime.consumer("lead_owners", release_leads),
             runtime.consumer("lead_contacts", follow_contacts),
             runtime.consumer("audit", record_audit),
         ],
+        readings=[functools.partial(read_queues, runtime.db)],
     )
 
 

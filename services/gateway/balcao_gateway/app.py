@@ -24,20 +24,21 @@ from balcao_gateway.openapi.reference import STYLESHEET_PATH, reference_page, re
 from balcao_gateway.security_headers import SecurityHeaders
 from balcao_gateway.webhooks import Webhooks
 from balcao_runtime.contracts import SERVICES
+from balcao_runtime.lifecycle import Lifecycle
 from balcao_runtime.rpc.client import Peers
 
 
-def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) -> ASGIApp:
+def build_app(peers: Peers, settings: GatewaySettings, lifecycle: Lifecycle) -> ASGIApp:
+    stopping = lifecycle.stopping
+
     async def healthz(request: Request) -> Response:
         return json_response({"status": "ok"})
 
     async def readyz(request: Request) -> Response:
         serving = await asyncio.gather(*(peers.is_serving(service) for service in SERVICES))
-        content = {
-            "status": "ok" if all(serving) else "unavailable",
-            "services": dict(zip(SERVICES, serving, strict=True)),
-        }
-        return json_response(content, 200 if all(serving) else 503)
+        status = "draining" if lifecycle.is_draining else "ok" if all(serving) else "unavailable"
+        content = {"status": status, "services": dict(zip(SERVICES, serving, strict=True))}
+        return json_response(content, 200 if status == "ok" else 503)
 
     async def openapi(request: Request) -> Response:
         return Response(document_json(), media_type="application/json")
@@ -57,8 +58,11 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
             _route("GET", "/openapi.json", openapi),
             _route("GET", "/docs", reference_page),
             _route("GET", STYLESHEET_PATH, reference_stylesheet),
-            _route("POST", "/mcp", McpEndpoint(peers, settings, credentials, stopping).serve),
-            *(_route(binding.verb, binding.path, functools.partial(api.call, binding)) for binding in bindings()),
+            _route("POST", "/mcp", McpEndpoint(peers, settings, credentials, stopping).serve, is_timed=False),
+            *(
+                _route(binding.verb, binding.path, functools.partial(api.call, binding), is_timed=binding.is_brief)
+                for binding in bindings()
+            ),
             _route("GET", "/", redirect_to_console),
             _route("GET", "/app", console.serve),
             _route("GET", "/app/{name:path}", console.serve),
@@ -70,5 +74,5 @@ def build_app(peers: Peers, settings: GatewaySettings, stopping: asyncio.Event) 
     return SecurityHeaders(Cors(app, settings.cors_origins) if settings.cors_origins else app, settings.hsts_seconds)
 
 
-def _route(verb: str, path: str, endpoint: Endpoint) -> Route:
-    return Route(path, served(f"{verb} {path}", endpoint), methods=[verb])
+def _route(verb: str, path: str, endpoint: Endpoint, *, is_timed: bool = True) -> Route:
+    return Route(path, served(f"{verb} {path}", endpoint, is_timed=is_timed), methods=[verb])

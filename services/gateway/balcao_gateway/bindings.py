@@ -34,6 +34,11 @@ class Binding:
     # The field of the request that the Range header fills, or "".
     range_field: str
 
+    @property
+    def is_brief(self) -> bool:
+        """Whether its time is ours: an upload's and a long poll's are the client's."""
+        return not self.takes_file and "wait_seconds" not in self.method.input_type.fields_by_name
+
 
 def bindings() -> list[Binding]:
     """Every route, with `/conversations/counts` ahead of `/conversations/{id}`."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from balcao_gateway import origins
-from balcao_runtime.settings import Count, HostPort, ProcessSettings, Seconds, Words
+from balcao_runtime.settings import Count, ProcessSettings, Seconds, Target, Words
 
 # 0 turns it off.
 _Limit = Annotated[int, Field(ge=0)]
@@ -23,11 +23,11 @@ def _is_secure(cookie_secure: bool | None, public_url: str) -> bool:
 
 
 class GatewaySettings(ProcessSettings):
-    directory_address: HostPort
-    ingest_address: HostPort
-    assignment_address: HostPort
-    routing_address: HostPort
-    metrics_address: HostPort
+    directory_address: Target
+    ingest_address: Target
+    assignment_address: Target
+    routing_address: Target
+    metrics_address: Target
     max_request_bytes: Count = 1 << 20
     # A batch of them must fit in one gRPC message.
     max_webhook_bytes: Annotated[int, Field(gt=0, le=24 << 20)] = 4 << 20
@@ -39,6 +39,11 @@ class GatewaySettings(ProcessSettings):
     webhook_batch_size: Count = 256
     # Beyond this many requests waiting for a batch, the answer is 503 at once.
     max_waiting_requests: Count = 4096
+    # And so it is while the first of them has waited this long.
+    max_wait_seconds: Seconds = 1
+    max_connections: Count = 20_000
+    https_cert_file: Path | None = None
+    https_key_file: Path | None = None
     console_folder: Path = Path(__file__).with_name("console_bundle")
     public_url: str = ""
     cors_origins: Annotated[Words, AfterValidator(_exact_origins)] = Field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Cutting a connection, for which ASGI has no word."""
+"""Ending a connection, for which ASGI has no word."""
 
 import socket
 import struct
@@ -6,14 +6,25 @@ import struct
 from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from balcao_runtime.lifecycle import Lifecycle
+
 _TRANSPORT = "balcao.transport"
 _NO_LINGER = struct.pack("ii", 1, 0)
 
 
-class Protocol(HttpToolsProtocol):
-    def on_message_begin(self) -> None:
-        super().on_message_begin()
-        self.scope["extensions"] = {_TRANSPORT: {"transport": self.transport}}
+def protocol_for(lifecycle: Lifecycle) -> type[HttpToolsProtocol]:
+    class Protocol(HttpToolsProtocol):
+        def on_message_begin(self) -> None:
+            super().on_message_begin()
+            self.scope["extensions"] = {_TRANSPORT: {"transport": self.transport}}
+
+        def on_headers_complete(self) -> None:
+            super().on_headers_complete()
+            # Told in an answer, a client moves on. Closing an idle connection later could race its next request.
+            if lifecycle.is_draining and self.cycle:
+                self.cycle.keep_alive = False
+
+    return Protocol
 
 
 def cut_if_behind(scope: Scope) -> bool:

@@ -37,7 +37,12 @@ class Credentials:
     def __init__(self, peers: Peers, settings: GatewaySettings) -> None:
         self._peers = peers
         self._batcher = Batcher(
-            "exchange credentials", self._exchange, max_items=256, max_waiting=settings.max_waiting_requests
+            "exchange credentials",
+            self._exchange,
+            max_items=256,
+            max_waiting=settings.max_waiting_requests,
+            max_wait_seconds=settings.max_wait_seconds,
+            give_up_seconds=settings.rpc_timeout_seconds,
         )
         self._rate = RateLimit(settings.rate_limit_per_second, settings.rate_limit_burst)
         self._waits = OpenWaits(settings.max_streams_per_credential)

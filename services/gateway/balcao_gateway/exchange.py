@@ -1,12 +1,15 @@
 """What every HTTP exchange shares: a request id, a bounded body and one shape for errors."""
 
 import asyncio
+import functools
 import logging
 import re
+import time
 from collections.abc import Awaitable, Callable, Mapping
 
 import orjson
 from opentelemetry.trace import SpanKind
+from prometheus_client import Counter, Histogram
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -16,8 +19,12 @@ from balcao_runtime import tracing
 from balcao_runtime.callers import request_id
 from balcao_runtime.errors import RETRY_AFTER, BalcaoError, TooLarge, Unavailable
 from balcao_runtime.ids import new_id
+from balcao_runtime.measures import SECONDS
 
 log = logging.getLogger(__name__)
+
+_REQUESTS = Counter("balcao_http_requests", "Requests answered.", ["route", "status"])
+_TIME = Histogram("balcao_http_request_seconds", "The time until an answer begins.", ["route"], buckets=SECONDS)
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -37,10 +44,14 @@ def error_response(status: int, code: str, message: str, details: Mapping[str, s
     return json_response({"error": error}, status, headers)
 
 
-def served(name: str, endpoint: Endpoint) -> Endpoint:
-    """Give an endpoint its request id and span, and turn what it raises into the error shape."""
+def served(name: str, endpoint: Endpoint, *, is_timed: bool = True) -> Endpoint:
+    """Give an endpoint its request id, span and metrics, and turn what it raises into the error shape."""
+    # Looked up once, and only when first used, so that routes which nobody calls add no series.
+    counter = functools.cache(lambda status: _REQUESTS.labels(name, status))
+    timer = functools.cache(lambda: _TIME.labels(name))
 
     async def serve(request: Request) -> Response:
+        started = time.monotonic()
         given = request.headers.get("x-request-id", "")
         request_id.set(given if _REQUEST_ID.fullmatch(given) else new_id())
         try:
@@ -52,6 +63,9 @@ def served(name: str, endpoint: Endpoint) -> Endpoint:
             log.exception("unexpected_error", extra={"route": name})
             response = error_response(500, "internal", "Something went wrong on our side.")
         response.raw_headers.append((b"x-request-id", request_id.get().encode()))
+        counter(response.status_code).inc()
+        if is_timed:
+            timer().observe(time.monotonic() - started)
         return response
 
     return serve

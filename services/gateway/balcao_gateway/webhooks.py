@@ -33,9 +33,13 @@ class Webhooks:
             self._send,
             max_items=settings.webhook_batch_size,
             max_waiting=settings.max_waiting_requests,
+            max_wait_seconds=settings.max_wait_seconds,
+            give_up_seconds=settings.rpc_timeout_seconds,
         )
 
     async def receive(self, request: Request) -> Response:
+        # First, so that refusing costs as little as it can.
+        self._batcher.check_room()
         header_bytes = sum(len(name) + len(value) for name, value in request.headers.raw)
         if header_bytes > _MAX_HEADER_BYTES:
             return error_response(413, "too_large", f"The headers are larger than {_MAX_HEADER_BYTES} bytes.")

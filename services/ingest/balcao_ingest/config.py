@@ -5,7 +5,7 @@ from pydantic import AfterValidator, Field
 
 from balcao_ingest.media.store import MediaSettings
 from balcao_ingest.providers import official_hosts
-from balcao_runtime.settings import Count, HostPort, Keys, Seconds, ServiceSettings, Words
+from balcao_runtime.settings import Count, Keys, Seconds, ServiceSettings, Target, Words
 
 _DAY = 86400
 
@@ -17,7 +17,7 @@ def _known_region(region: str) -> str:
 
 
 class IngestSettings(ServiceSettings, MediaSettings):
-    assignment_address: HostPort
+    assignment_address: Target
     encryption_keys: Keys
     # An organization's admin picks a channel's URL, so the operator says which hosts may be called.
     provider_hosts: Words = Field(default_factory=official_hosts)

@@ -10,6 +10,7 @@ from balcao_ingest.channel_handlers import ChannelHandlers
 from balcao_ingest.config import IngestSettings
 from balcao_ingest.contacts.erasure import erase_webhooks
 from balcao_ingest.contacts.handlers import ContactHandlers
+from balcao_ingest.gauges import read_outbox
 from balcao_ingest.imports.handlers import ImportHandlers
 from balcao_ingest.inbound.intake import Intake
 from balcao_ingest.inbound.moves import move_messages
@@ -65,6 +66,7 @@ async def assemble(runtime: Runtime[IngestSettings]) -> AsyncIterator[Parts]:
                 Fetcher(runtime, vault, http, media).run,
                 runtime.pruner(functools.partial(prune_media, media)),
             ],
+            readings=[functools.partial(read_outbox, db)],
         )
 
 

@@ -8,12 +8,20 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from prometheus_client import Histogram
+
 from balcao.events.v1.events_pb2 import Event, MessagesMoved
 from balcao_metrics.queries import sql
 from balcao_metrics.timeline import Ending, Fact, Message, Move, facts_of, first_times
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import Key, Query, arrays, columns
 from balcao_runtime.events.log import fact_of
+
+_QUEUE_WAIT = Histogram(
+    "balcao_queue_wait_seconds",
+    "The wait of each conversation that left a queue for a person.",
+    buckets=(0.1, 1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14400),
+)
 
 
 async def project_conversations(tx: Transaction, events: Sequence[Event]) -> None:
@@ -55,7 +63,7 @@ async def refresh_conversations(tx: Transaction, keys: Collection[Key]) -> None:
     facts = [facts_of(messages[place], moves[place], endings[place]) for place in range(len(keys))]
     first_inbound_at, first_reply_at = zip(*(first_times(messages[place]) for place in range(len(keys))), strict=True)
     await sql.conversations_write(tx, **arrays(keys), first_inbound_at=first_inbound_at, first_reply_at=first_reply_at)
-    await sql.facts_write(
+    written = await sql.facts_write(
         tx,
         **arrays(keys),
         counts=[len(some) for some in facts],
@@ -63,6 +71,9 @@ async def refresh_conversations(tx: Transaction, keys: Collection[Key]) -> None:
         place=[place for some in facts for place in range(len(some))],
         **columns((fact for some in facts for fact in some), *Fact._fields),
     )
+    for kind, seconds, is_new in written:
+        if is_new and kind == "queue_wait":
+            _QUEUE_WAIT.observe(seconds)
 
 
 async def _read(tx: Transaction, query: Query, keys: Sequence[Key], kind: Any) -> defaultdict[int, list[Any]]:

@@ -1,8 +1,8 @@
-from balcao_runtime.settings import Count, HostPort, Seconds, ServiceSettings
+from balcao_runtime.settings import Count, Seconds, ServiceSettings, Target
 
 
 class RoutingSettings(ServiceSettings):
-    assignment_address: HostPort
+    assignment_address: Target
     # One pass's picks, shared among its organizations. A longer backlog takes more passes, with others in between.
     routing_batch_size: Count = 250
     decision_retention_seconds: Seconds = 30 * 86400

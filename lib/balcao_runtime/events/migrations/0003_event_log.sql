@@ -109,6 +109,24 @@ BEGIN ATOMIC
     SELECT count(*) FROM pruned;
 END;
 
+-- For monitoring, over all organizations. Numbers only.
+CREATE FUNCTION core.backlogs(p_consumers text[])
+RETURNS TABLE (consumer text, pending float8, lag_seconds float8, parked float8)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT c.name, coalesce(sum(d.pending), 0), coalesce(extract(epoch FROM now() - min(e.created_at)), 0), coalesce(sum(d.parked), 0)
+    FROM unnest(p_consumers) AS c (name)
+    LEFT JOIN LATERAL (
+        SELECT organization_id, count(due_at) AS pending, count(*) - count(due_at) AS parked,
+               min(event_id) FILTER (WHERE due_at IS NOT NULL) AS oldest
+        FROM core.deliveries WHERE deliveries.consumer = c.name GROUP BY organization_id
+    ) d ON true
+    LEFT JOIN LATERAL (
+        SELECT created_at FROM core.event_log WHERE organization_id = d.organization_id AND id = d.oldest LIMIT 1
+    ) e ON true
+    GROUP BY c.name;
+END;
+
 -- These hold no tenant's data. Their policies keep a careless grant from opening them.
 ALTER TABLE core.event_subjects ENABLE ROW LEVEL SECURITY;
 CREATE POLICY services_read ON core.event_subjects FOR SELECT USING (true);
@@ -140,7 +158,7 @@ GRANT SELECT, INSERT (organization_id, type, payload, traceparent) ON core.event
 GRANT SELECT, UPDATE (attempts, due_at, last_error), DELETE ON core.deliveries TO role_service;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA core FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION core.take_organizations TO role_service;
+GRANT EXECUTE ON FUNCTION core.take_organizations, core.backlogs TO role_service;
 GRANT EXECUTE ON FUNCTION core.prune_events TO role_directory;
 
 INSERT INTO core.event_subjects VALUES ('organization', 'directory'), ('member', 'directory'), ('settings', 'directory'),

@@ -31,6 +31,9 @@ UPDATE core.deliveries
 SET attempts = attempts + 1, due_at = now() + make_interval(secs => :delay), last_error = :error
 WHERE consumer = :consumer AND organization_id = :organization_id AND event_id = :event_id;
 
+-- name: backlogs
+SELECT * FROM core.backlogs(:consumers);
+
 -- name: parked_list
 -- This and the next run as the schema's owner, for an operator.
 SELECT d.consumer, d.organization_id, d.event_id, e.type, e.created_at, d.attempts, d.last_error

@@ -308,6 +308,14 @@ BEGIN
     END IF;
 END $$;
 
+-- For monitoring, over all organizations. Numbers only.
+CREATE FUNCTION assignment.queue_totals() RETURNS TABLE (size bigint, oldest_seconds float8)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT count(*), coalesce(extract(epoch FROM now() - min(placed_at)), 0) FROM assignment.conversations
+    WHERE is_queued AND NOT is_blocked;
+END;
+
 -- Definer, because Postgres uses no GIN index under row-level security. The outer query applies the policy.
 -- A null p_is_live means either.
 CREATE FUNCTION assignment.tagged_conversations(p_organization_id uuid, p_tag text, p_is_live boolean) RETURNS SETOF uuid
@@ -322,7 +330,7 @@ BEGIN
 END $$;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA assignment FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION assignment.tagged_conversations TO role_assignment;
+GRANT EXECUTE ON FUNCTION assignment.tagged_conversations, assignment.queue_totals TO role_assignment;
 GRANT EXECUTE ON FUNCTION assignment.queue_key, assignment.queue_positions TO role_assignment, role_routing;
 GRANT EXECUTE ON FUNCTION assignment.attendant_loads, assignment.queue_departures TO role_routing;
 

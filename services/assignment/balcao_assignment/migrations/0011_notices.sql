@@ -23,6 +23,7 @@ CREATE UNIQUE INDEX notices_one_open ON assignment.notices (organization_id, kin
 CREATE INDEX notices_shared ON assignment.notices (organization_id, status, id) WHERE recipient_user_id IS NULL;
 CREATE INDEX notices_personal ON assignment.notices (organization_id, recipient_user_id, status, id)
     WHERE recipient_user_id IS NOT NULL;
+CREATE INDEX notices_by_age ON assignment.notices (resolved_at, organization_id) WHERE resolved_at IS NOT NULL;
 
 ALTER TABLE assignment.notices ENABLE ROW LEVEL SECURITY;
 CREATE POLICY audience ON assignment.notices
@@ -43,8 +44,10 @@ CREATE POLICY only_workers_raise ON assignment.notices AS RESTRICTIVE FOR INSERT
     WITH CHECK (core.among(organization_id, (SELECT directory.scope('system'))));
 CREATE POLICY only_attendants_resolve ON assignment.notices AS RESTRICTIVE FOR UPDATE
     USING (core.among(organization_id, (SELECT directory.scope('agent'))));
+CREATE POLICY only_workers_prune ON assignment.notices AS RESTRICTIVE FOR DELETE
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
-GRANT SELECT, INSERT (organization_id, id, kind, audience, subject_id, recipient_user_id), UPDATE (resolved_at)
+GRANT SELECT, DELETE, INSERT (organization_id, id, kind, audience, subject_id, recipient_user_id), UPDATE (resolved_at)
     ON assignment.notices TO role_assignment;
 
 INSERT INTO core.event_subjects VALUES ('notice', 'assignment');

@@ -71,3 +71,8 @@ def _notice_for(event: Event) -> NewNotice | None:
             return NewNotice(event.organization_id, "ai_draft", fact.conversation_id)
         case _:
             return None
+
+
+async def prune_notices(retention_seconds: float, tx: Transaction, limit: int) -> int:
+    pruned: int = await sql.notices_prune(tx, seconds=retention_seconds, limit=limit)
+    return pruned

@@ -70,3 +70,15 @@ FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[]) AS t (organization_
 JOIN assignment.conversations c USING (organization_id, contact_id)
 WHERE (n.organization_id, n.subject_id) = (c.organization_id, c.id) AND n.kind IN ('ai_question', 'ai_draft')
   AND n.resolved_at IS NULL AND n.recipient_user_id IS NULL;
+
+-- name: notices_prune$
+-- The age is tested on the row that is deleted too, so that one reopened meanwhile stays.
+WITH pruned AS (
+    DELETE FROM assignment.notices WHERE resolved_at < now() - make_interval(secs => :seconds) AND (organization_id, id) IN (
+        SELECT organization_id, id FROM assignment.notices
+        WHERE organization_id = ANY (core.named_organizations()) AND resolved_at < now() - make_interval(secs => :seconds)
+        LIMIT :limit
+    )
+    RETURNING 1
+)
+SELECT count(*) FROM pruned;

@@ -102,3 +102,6 @@ SELECT e.*,
 FROM assignment.assignment_events e
 WHERE organization_id = :organization_id AND conversation_id = :id AND (:after_id::bigint IS NULL OR e.id > :after_id)
 ORDER BY e.id LIMIT :limit;
+
+-- name: queue_totals^
+SELECT * FROM assignment.queue_totals();

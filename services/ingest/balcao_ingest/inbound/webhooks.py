@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from prometheus_client import Counter
+
 from balcao.ingest.v1 import webhooks_pb2 as pb
 from balcao_ingest.channels import Channel, find_channels
 from balcao_ingest.inbound.entries import Webhook
@@ -15,6 +17,9 @@ from balcao_runtime.db.pool import Database
 from balcao_runtime.db.queries import columns
 from balcao_runtime.errors import BalcaoError, Forbidden, Unauthenticated, Unavailable, no_such
 from balcao_runtime.ids import is_id, new_id
+
+_WEBHOOKS = Counter("balcao_webhooks", "Webhooks that ingest answered.", ["outcome"])
+_STORED, _WITH_PROBLEMS, _REFUSED = map(_WEBHOOKS.labels, ("stored", "with_problems", "refused"))
 
 
 class WebhookHandlers:
@@ -40,6 +45,10 @@ class WebhookHandlers:
                 verified.append(read(webhook, channel))
         if verified:
             await self._store(verified)
+        troubled = sum(bool(webhook.problems) for webhook, _, _ in verified)
+        _STORED.inc(len(verified) - troubled)
+        _WITH_PROBLEMS.inc(troubled)
+        _REFUSED.inc(len(results) - len(verified))
         return pb.ReceiveWebhooksResponse(answers=[_answer(result) for result in results])
 
     async def AnswerHandshake(self, request: pb.AnswerHandshakeRequest, caller: Caller) -> pb.AnswerHandshakeResponse:

@@ -4,6 +4,10 @@ SELECT organization_id, channel_id, has_due,
                 OR oldest_handed_over <= now() - make_interval(secs => :call_timeout), false) AS has_overdue
 FROM ingest.channels_with_outbox();
 
+-- name: outbox_oldest_seconds$
+SELECT coalesce(extract(epoch FROM now() - min(least(oldest, oldest_handed_over))), 0)::float8
+FROM ingest.channels_with_outbox();
+
 -- name: channel_paces
 SELECT *, greatest(extract(epoch FROM paced_until - clock_timestamp()), 0)::float8 AS booked_seconds
 FROM ingest.channels WHERE id = ANY (:ids::uuid[]);

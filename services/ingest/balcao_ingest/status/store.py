@@ -5,12 +5,18 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
+from prometheus_client import Counter
+
 from balcao.events.v1.events_pb2 import Event, MessageAdvanced, MessageFailed
 from balcao_ingest.queries import sql
 from balcao_ingest.status.ladder import Advance, Seen, fold, mark_counted
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import columns
 from balcao_runtime.events.log import append, event_of
+
+_RECEIPTS = Counter("balcao_receipts", "Receipts, by whether they changed a status.", ["outcome"])
+_APPLIED, _IGNORED, _UNMATCHED = map(_RECEIPTS.labels, ("applied", "ignored", "unmatched"))
+_FAILED = Counter("balcao_messages_failed", "Messages that became `failed`.", ["error_code"])
 
 _ADVANCE = [field.name for field in fields(Advance)]
 _SEEN = [field.name for field in fields(Seen)]
@@ -22,6 +28,9 @@ async def advance(tx: Transaction, changes: Sequence[Advance]) -> dict[str, str]
         return {}
     rows = await sql.messages_advance(tx, **columns(changes, *_ADVANCE))
     await append(tx, [event for row in rows for event in _events(row)])
+    for row in rows:
+        if row["error_code"]:
+            _FAILED.labels(row["error_code"]).inc()
     return {row["id"]: row["previous_status"] for row in rows}
 
 
@@ -38,6 +47,10 @@ async def apply_receipts(tx: Transaction, receipts: Sequence[Seen]) -> None:
     for message_id, status in previous.items():
         mark_counted(status, by_message[message_id])
     await sql.receipts_insert(tx, **columns(receipts, *_SEEN))
+    matched, applied = sum(map(len, by_message.values())), sum(receipt.counted for receipt in receipts)
+    _APPLIED.inc(applied)
+    _IGNORED.inc(matched - applied)
+    _UNMATCHED.inc(len(receipts) - matched)
 
 
 async def apply_early_receipts(tx: Transaction, messages: Sequence[object]) -> None:

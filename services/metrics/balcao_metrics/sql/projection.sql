@@ -64,8 +64,8 @@ SET (owner_user_id, assigned_at, first_inbound_at, first_reply_at)
   = (excluded.owner_user_id, excluded.assigned_at, excluded.first_inbound_at, excluded.first_reply_at)
 WHERE c IS DISTINCT FROM excluded;
 
--- name: facts_write!
--- `of` is each fact's conversation, by its place in `ids`.
+-- name: facts_write
+-- `of` is each fact's conversation, by its place in `ids`. Returns those that were added or changed.
 WITH surplus AS (
     -- By address, because the planner would serve a large batch's join by reading every organization's facts.
     DELETE FROM metrics.facts WHERE ctid = ANY (ARRAY(
@@ -83,7 +83,8 @@ FROM unnest(:of::integer[], :place::integer[], :kind::text[], :user_id::uuid[], 
 JOIN unnest(:organization_ids, :ids) WITH ORDINALITY AS c (organization_id, id, of) USING (of)
 ON CONFLICT (organization_id, conversation_id, place) DO UPDATE
 SET (kind, user_id, at, seconds) = (excluded.kind, excluded.user_id, excluded.at, excluded.seconds)
-WHERE f IS DISTINCT FROM excluded;
+WHERE f IS DISTINCT FROM excluded
+RETURNING kind, seconds, xmax = 0 AS is_new;
 
 -- name: sends_copy!
 INSERT INTO metrics.sends AS s (organization_id, message_id, channel_id, sent_at, status, error_code)
