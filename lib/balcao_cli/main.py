@@ -27,6 +27,8 @@ app = typer.Typer(
 org = typer.Typer(help="Manage organizations.", no_args_is_help=True)
 events = typer.Typer(help="Look after the event log.", no_args_is_help=True)
 metrics = typer.Typer(help="Look after the metrics' projections.", no_args_is_help=True)
+keys = typer.Typer(help="Look after the encryption keys.", no_args_is_help=True)
+app.add_typer(keys, name="keys")
 app.add_typer(metrics, name="metrics")
 app.add_typer(org, name="org")
 app.add_typer(events, name="events")
@@ -74,6 +76,32 @@ def migrate(data_dir: DataDirOption = datadir.DEFAULT) -> None:
 
     applied = _run(admin.migrate(DataDir(data_dir)))
     typer.echo("\n".join(f"Applied {name}" for name in applied) or "The database is up to date.")
+
+
+@app.command()
+def doctor(
+    organization: Annotated[str | None, typer.Option(help="One organization's slug or id. By default, all.")] = None,
+    data_dir: DataDirOption = datadir.DEFAULT,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Check the stored data against the product's promises, and exit with 1 on a breach. It changes nothing."""
+    from balcao_cli.doctor import examination, output
+
+    report = _run(examination.doctor(DataDir(data_dir), organization))
+    typer.echo(json.dumps(output.as_json(report)) if as_json else "\n".join(output.as_lines(report)))
+    raise typer.Exit(1 if report.breaches else 0)
+
+
+@keys.command()
+def reencrypt(data_dir: DataDirOption = datadir.DEFAULT) -> None:
+    """Encrypt every channel's secrets with the first key, so that the others can go. The mesh can keep running."""
+    from balcao_cli.keys import reencrypt
+
+    done = _run(reencrypt(DataDir(data_dir)))
+    typer.echo(f"Re-encrypted {done.changed} channel(s); {done.current} already had the first key.")
+    if done.unreadable:
+        typer.echo(f"balcao: No key opens the secrets of channel(s) {', '.join(done.unreadable)}.", err=True)
+        raise typer.Exit(1)
 
 
 @org.command("create")

@@ -22,6 +22,13 @@ class Vault:
     def seal(self, secrets: Mapping[str, str]) -> bytes:
         return self._fernet.encrypt(orjson.dumps(secrets))
 
+    def opens(self, sealed: bytes) -> bool:
+        try:
+            self.open(sealed)
+        except Unavailable:
+            return False
+        return True
+
     def _open(self, sealed: bytes) -> Mapping[str, str]:
         try:
             secrets: Mapping[str, str] = orjson.loads(self._fernet.decrypt(sealed))

@@ -1,0 +1,44 @@
+-- name: turn_not_revoked
+-- A turn is dated from the start of its transaction, which may have waited out a takeover and a return to the AI.
+SELECT DISTINCT t.organization_id, t.id FROM assignment.turns t
+JOIN assignment.assignment_events e USING (organization_id, conversation_id)
+JOIN assignment.conversations c ON (c.organization_id, c.id) = (t.organization_id, t.conversation_id)
+WHERE t.revoked_at IS NULL AND t.kind <> 'operator_turn' AND e.reason IN ('claim', 'transfer') AND CASE
+    WHEN t.state IN ('running', 'completed') THEN t.leased_at < e.created_at
+    WHEN t.state = 'pending' AND t.kind <> 'followup_turn' THEN t.created_at < e.created_at - interval '1 minute'
+        OR t.kind = 'inbound_turn' AND c.status = 'claimed' AND e.created_at >= c.assigned_at
+END;
+
+-- name: bubble_after_takeover
+-- Written while the conversation's last change of hands was a takeover. That is stamped before it commits, hence the
+-- margin. A merge brings in bubbles that were written under another history.
+SELECT m.organization_id, m.id FROM ingest.messages m
+JOIN (
+    SELECT organization_id, conversation_id, reason, created_at,
+           lead(created_at, 1, 'infinity') OVER (PARTITION BY organization_id, conversation_id ORDER BY id) AS next_at
+    FROM assignment.assignment_events
+) e USING (organization_id, conversation_id)
+WHERE m.authority IN ('inbound_turn', 'case_reply_turn') AND m.external_id IS NOT NULL AND e.reason IN ('claim', 'transfer')
+  AND m.created_at > e.created_at + interval '5 seconds' AND m.created_at < e.next_at - interval '5 seconds'
+  AND NOT EXISTS (
+      SELECT FROM assignment.conversations c WHERE (c.organization_id, c.merged_into) = (m.organization_id, m.conversation_id)
+  );
+
+-- name: bubble_of_revoked_turn
+-- Only the outbox ties a bubble to its turn. One that has left is a breach if every turn it can be from was revoked.
+SELECT m.organization_id, m.id FROM ingest.messages m
+JOIN assignment.turns t ON (t.organization_id, t.conversation_id, t.kind) = (m.organization_id, m.conversation_id, m.authority)
+WHERE m.external_id IS NOT NULL AND t.created_at < m.created_at AND NOT EXISTS (
+    SELECT FROM assignment.conversations c WHERE (c.organization_id, c.merged_into) = (m.organization_id, m.conversation_id)
+)
+GROUP BY m.organization_id, m.id
+HAVING bool_and(coalesce(t.revoked_at < m.created_at - interval '5 seconds', false))
+UNION
+SELECT o.organization_id, o.message_id FROM ingest.outbox o
+JOIN assignment.turns t ON (t.organization_id, t.id) = (o.organization_id, o.turn_id)
+WHERE t.revoked_at < o.handed_over_at - interval '5 seconds';
+
+-- name: bubble_without_lease
+SELECT m.organization_id, m.id FROM ingest.outbox o
+JOIN ingest.messages m ON (m.organization_id, m.id) = (o.organization_id, o.message_id)
+WHERE m.sent_via = 'ai' AND m.authority IS DISTINCT FROM 'approved_reply' AND o.lease_id IS NULL;
