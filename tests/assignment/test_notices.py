@@ -7,6 +7,7 @@ import pytest
 
 from balcao.events.v1.events_pb2 import ChannelChanged, MessageFailed
 from balcao_assignment.notices.catalogue import CATALOGUE
+from balcao_assignment.notices.raising import prune_notices
 from balcao_runtime.callers import Caller
 from balcao_runtime.events.log import append, event_of
 from balcao_runtime.ids import new_id
@@ -190,3 +191,16 @@ async def test_in_plain_sql_a_member_raises_no_notice_and_a_viewer_resolves_none
                    VALUES ($1, $1, 'channel_disconnected', 'managers', $1)""",
                 desk.id,
             )
+
+
+async def test_only_a_notice_resolved_long_ago_is_pruned_and_only_by_a_worker(desk):
+    await disconnected(desk, *(new_id() for _ in range(3)))
+    old, recent, still_open = (notice["id"] for notice in await notices(desk.admin))
+    for key, days in ((old, 91), (recent, 89)):
+        query = "UPDATE assignment.notices SET resolved_at = now() - make_interval(days => $2) WHERE id = $1"
+        await desk.mesh.database.fetch(query, key, days)
+    async with desk.mesh.database.transaction("assignment", desk.admin.caller) as tx:
+        assert await tx.execute("DELETE FROM assignment.notices") == "DELETE 0"
+    async with desk.mesh.database.transaction("assignment", Caller.system([desk.id])) as tx:
+        await prune_notices(90 * 86400, tx, 10)
+    assert {row["id"] for row in await desk.rows("assignment.notices")} == {recent, still_open}

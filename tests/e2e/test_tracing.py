@@ -1,5 +1,6 @@
 """What a mesh tells a real OTLP receiver and its log about one customer's message and the reply."""
 
+import asyncio
 import json
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +15,7 @@ from balcao_cli.mesh import PROCESSES
 from balcao_simulator import ReceiptPlan, Simulator
 from tests.support.desk import PASSWORD, Desk
 from tests.support.mesh import RunningMesh
+from tests.support.steps import holding
 
 PHONE, NAME, TEXT, REPLY = "5531995550177", "Iracema", "Quero um girassol", "Temos margaridas"
 API_KEY, WEBHOOK_SECRET = "the-providers-key", "the-webhooks-secret"
@@ -41,6 +43,7 @@ class Receiver(trace_service_pb2_grpc.TraceServiceServicer):
 class Told:
     receiver: Receiver
     log: str
+    metrics: str
     private: list[str]
 
 
@@ -58,9 +61,10 @@ async def told(postgres, tmp_path_factory):
             Simulator() as simulator,
         ):
             private = await converse(await Desk.create(mesh, http, simulator))
+            metrics = "".join([(await mesh.monitor(name).get("/metrics"))[1] for name in PROCESSES])
     finally:
         await server.stop(None)
-    return Told(receiver, mesh.log(), private)
+    return Told(receiver, mesh.log(), metrics, private)
 
 
 async def converse(desk):
@@ -71,8 +75,19 @@ async def converse(desk):
     channel = await desk.admin.post("/channels", provider="waha", name="Loja", external_id="traced", **keys)
     number.webhook_url = desk.mesh.url + channel["webhook_path"]
     number.receipts = ReceiptPlan(acks=(3,))
+    await desk.admin.patch("/settings", routing={"mode": "round_robin"})
+    await ana.go_online()
+    await desk.idle()
     key = await desk.customer_writes(TEXT, phone=PHONE, name=NAME, number=number)
     await desk.reply(key, REPLY, by=ana, until="read")
+
+    # These gather behind the first, and so share a batch.
+    async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id) as stuck:
+        posts = [asyncio.create_task(number.customer_writes(PHONE, TEXT))]
+        await stuck(1)
+        posts += [asyncio.create_task(number.customer_writes(desk.new_phone(), TEXT)) for _ in range(20)]
+    await asyncio.gather(*posts)
+    await desk.idle()
 
     # Refusals are where input usually leaks.
     assert (await number.post(f'{{"{PHONE}": {TEXT}'.encode())).status == 200
@@ -89,13 +104,27 @@ async def converse(desk):
     return [*personal, *tokens, *passwords, PASSWORD, API_KEY, WEBHOOK_SECRET, desk.mesh.signing_key]
 
 
-def test_a_webhook_gives_one_connected_trace_from_the_gateway_through_ingest_to_assignment(told):
+def test_a_webhook_gives_one_connected_trace_from_the_gateway_until_an_attendant_is_assigned(told):
     webhooks = [span for _, span in told.receiver.spans if span.name == "POST /webhooks/{channel_id}"]
     root = min(webhooks, key=lambda span: span.start_time_unix_nano)
     trace = told.receiver.trace(root.trace_id)
-    assert {process for process, _ in trace} >= {"gateway", "ingest", "assignment"}
+    assert {process for process, _ in trace} >= {"gateway", "ingest", "assignment", "routing"}
+    assert any(process == "assignment" and span.name.endswith(".RouteConversations") for process, span in trace)
     ids = {span.span_id for _, span in trace}
     assert [span for _, span in trace if span.parent_span_id not in ids] == [root]
+
+
+def test_every_webhook_of_a_batch_leads_to_the_work_that_it_caused_by_parents_and_links(told):
+    spans = {span.span_id: span for _, span in told.receiver.spans}
+    assert any(span.links for span in spans.values() if span.name == "receive webhooks")
+
+    def origins(span):
+        causes = [spans[key] for key in (span.parent_span_id, *(link.span_id for link in span.links)) if key in spans]
+        return set().union(*map(origins, causes)) if causes else {span.span_id}
+
+    consumed = [span for span in spans.values() if span.name == "consume assignment.conversations"]
+    reached = [spans[key].name for key in set().union(*map(origins, consumed))]
+    assert reached.count("POST /webhooks/{channel_id}") >= 1 + 21
 
 
 def test_a_clients_trace_and_request_id_follow_its_request_into_the_service(told):
@@ -110,10 +139,11 @@ def test_a_clients_trace_and_request_id_follow_its_request_into_the_service(told
     ]
 
 
-def test_neither_spans_nor_logs_hold_a_phone_a_text_or_a_secret(told):
+def test_neither_spans_nor_logs_nor_metrics_hold_a_phone_a_text_or_a_secret(told):
     assert told.receiver.spans
     assert [value for value in told.private if value.encode() in told.receiver.received] == []
     assert [value for value in told.private if value in told.log] == []
+    assert [value for value in told.private if value in told.metrics] == []
 
 
 def test_every_log_line_is_json_with_a_time_a_level_a_service_and_an_action(told):

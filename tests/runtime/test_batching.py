@@ -90,3 +90,17 @@ async def test_a_batch_does_not_run_under_the_request_id_of_its_first_item():
         return await Batcher("test", send, max_items=9, max_waiting=9).submit(1)
 
     assert await asyncio.create_task(request()) == ""
+
+
+async def test_newcomers_are_refused_while_the_head_of_the_line_has_waited_too_long():
+    doubler = Doubler(max_wait_seconds=0)
+    served, refused = await doubler.behind_one_in_flight([1, 2])
+    assert (served, refused.code) == (2, "overloaded")
+    assert await doubler.submit(3) == 6
+
+
+async def test_a_request_that_has_waited_past_its_deadline_is_refused_and_never_sent():
+    doubler = Doubler(give_up_seconds=0)
+    with pytest.raises(Unavailable):
+        await doubler.submit(1)
+    assert doubler.batches == []

@@ -2,9 +2,10 @@ import os
 import traceback
 
 import pytest
+from pydantic import TypeAdapter
 
 from balcao_runtime.errors import StartupError
-from balcao_runtime.settings import Address, ServiceSettings, load
+from balcao_runtime.settings import Address, ServiceSettings, Target, load
 
 USABLE = {"LISTEN": "127.0.0.1:8080", "SIGNING_KEYS": "k" * 32, "DATABASE_URL": "postgresql://u:p@127.0.0.1/d"}
 SECRET = "girassol"
@@ -77,3 +78,13 @@ def test_secrets_are_read_in_order_and_never_printed(read):
     settings = read(SIGNING_KEYS=f"{SECRET * 4} , {'k' * 32},", DATABASE_URL=f"postgresql://u:{SECRET}@127.0.0.1/d")
     assert [key.get_secret_value() for key in settings.signing_keys] == [SECRET * 4, "k" * 32]
     assert SECRET not in repr(settings)
+
+
+def test_a_service_is_named_by_one_address_a_list_of_replicas_or_a_dns_server():
+    target = TypeAdapter(Target).validate_python
+    assert target("ingest:9000") == "ingest:9000"
+    assert target("127.0.0.2:1, 127.0.0.3:2") == "ipv4:127.0.0.2:1,127.0.0.3:2"
+    assert target("dns://127.0.0.1:53/ingest:9000") == "dns://127.0.0.1:53/ingest:9000"
+    for wrong in ("ingest", "one:1,two:2", "127.0.0.1:1,[::1]:1"):
+        with pytest.raises(ValueError, match=r"host:port|IP addresses"):
+            target(wrong)

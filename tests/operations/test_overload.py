@@ -1,0 +1,54 @@
+"""Past its limits the mesh refuses at once, keeps what it took, and comes back by itself."""
+
+import asyncio
+
+from balcao.assignment.v1 import assignment_pb2, dispatch_pb2
+from balcao_runtime.errors import Unavailable
+from balcao_runtime.rpc.client import Peers
+from tests.support.steps import holding, holding_conversation
+from tests.support.waiting import eventually
+
+
+async def test_a_service_refuses_users_calls_past_its_limit_but_never_another_services(desk):
+    key, mesh = await desk.customer_writes(), desk.mesh
+    async with (
+        mesh.extra("assignment", MAX_CONCURRENT_CALLS="2") as small,
+        Peers.open("routing", {"assignment": small.address}, mesh.tokens, 30) as peers,
+    ):
+
+        def claim():
+            request, token = assignment_pb2.ClaimConversationRequest(id=key), mesh.tokens.sign(desk.admin.caller)
+            return asyncio.create_task(peers.call(request, assignment_pb2.ClaimConversationResponse, token=token))
+
+        async with holding_conversation(desk, key) as stuck:
+            taken = [claim(), claim()]
+            await stuck(2)
+            (refusal,) = await asyncio.gather(claim(), return_exceptions=True)
+            assert (type(refusal), refusal.code) == (Unavailable, "overloaded")
+            await peers.call(dispatch_pb2.RouteConversationsRequest(), dispatch_pb2.RouteConversationsResponse)
+        assert sorted(answer.idempotent for answer in await asyncio.gather(*taken)) == [False, True]
+        assert (await claim()).idempotent
+        assert await small.monitor.value("balcao_shed_total", queue="calls") == 1
+
+
+async def test_webhooks_behind_a_stalled_batch_get_503_and_those_that_were_let_in_are_stored(desk):
+    async with desk.mesh.extra("gateway", MAX_WAIT_SECONDS="0.05") as gateway:
+        desk.number.webhook_url = f"http://{gateway.address}{desk.channel['webhook_path']}"
+        posts = []
+
+        async def one_more_is_refused():
+            posts.append(asyncio.create_task(desk.number.customer_writes(desk.new_phone(), "Olá")))
+            return any(post.done() for post in posts)
+
+        async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id):
+            await eventually(one_more_is_refused)
+        posts.append(asyncio.create_task(eventually(lambda: accepted(desk))))
+        deliveries = await asyncio.gather(*posts)
+    assert {delivery.status for delivery in deliveries} == {200, 503}
+    stored = {row["external_id"] for row in await desk.rows("ingest.messages")}
+    assert stored == {delivery.message_id for delivery in deliveries if delivery.status == 200}
+
+
+async def accepted(desk):
+    delivery = await desk.number.customer_writes(desk.new_phone(), "Olá")
+    return delivery.status == 200 and delivery

@@ -1,0 +1,65 @@
+"""Calls follow the replicas behind a name as they come and go."""
+
+import asyncio
+import contextlib
+
+from balcao.directory.v1.directory_pb2 import GetMeRequest, GetMeResponse
+from balcao_cli.ports import free_port
+from balcao_runtime.rpc.client import Peers
+from tests.operations.names import Names
+from tests.support.waiting import eventually
+
+
+async def test_calls_spread_find_a_new_replica_and_leave_a_draining_one_and_none_fails(desk):
+    mesh, port = desk.mesh, free_port()
+    settings = {"CONNECTION_AGE_SECONDS": "1", "DRAIN_SECONDS": "1000"}
+    async with contextlib.AsyncExitStack() as stack:
+        names = await stack.enter_async_context(Names.serving("127.0.0.2"))
+        old, new = await asyncio.gather(
+            *(stack.enter_async_context(mesh.extra("directory", f"127.0.0.{n}:{port}", **settings)) for n in (2, 3))
+        )
+        stack.callback(old.process.kill)
+        stack.callback(new.process.kill)
+        peers = await stack.enter_async_context(Peers.open("test", {"directory": names.target(port)}, mesh.tokens, 30))
+
+        async def ten_calls():
+            """How many of them each replica served."""
+            before = [await one.monitor.value("balcao_rpcs_total", rpc="GetMe") for one in (old, new)]
+            for _ in range(10):
+                await peers.call(GetMeRequest(), GetMeResponse, token=mesh.tokens.sign(desk.admin.caller))
+            after = [await one.monitor.value("balcao_rpcs_total", rpc="GetMe") for one in (old, new)]
+            return [after[0] - before[0], after[1] - before[1]]
+
+        async def until(shares):
+            async def reached():
+                assert await ten_calls() == shares
+                return True
+
+            await eventually(reached)
+
+        assert await ten_calls() == [10, 0]
+        names.hosts.append("127.0.0.3")
+        await until([5, 5])
+        old.process.terminate()
+        await until([0, 10])
+        assert await old.monitor.get("/readyz") == (503, "draining\n")
+
+
+async def test_a_draining_gateway_says_it_is_not_ready_but_serves_on_and_sends_its_clients_away(desk):
+    async with desk.mesh.extra("gateway", DRAIN_SECONDS="1000") as gateway:
+
+        async def get(path):
+            headers = {"Authorization": f"Bearer {desk.admin.token}"}
+            async with desk.http.get(f"http://{gateway.address}{path}", headers=headers) as response:
+                return response.status, response.headers.get("Connection")
+
+        async def is_draining():
+            return not await gateway.monitor.is_ready()
+
+        try:
+            assert [await get("/readyz"), await get("/api/v1/me")] == [(200, None), (200, None)]
+            gateway.process.terminate()
+            await eventually(is_draining)
+            assert [await get("/readyz"), await get("/api/v1/me")] == [(503, "close"), (200, "close")]
+        finally:
+            gateway.process.kill()
