@@ -5,6 +5,8 @@ import asyncio
 import pytest
 
 from balcao_cli.ports import free_port
+from balcao_ingest.queries import sql
+from balcao_runtime.callers import Caller
 from balcao_simulator import Fault, Simulator
 from tests.support.waiting import eventually
 
@@ -134,6 +136,20 @@ async def test_a_sender_killed_during_the_call_sends_no_second_copy(desk):
     assert (await desk.wait_for_status(message, "failed"))["error_code"] == "outcome_unknown"
     await desk.reply(key, "second")
     assert [sent.text for sent in desk.number.sent] == ["first", "second"]
+
+
+async def test_a_refusal_that_is_recorded_twice_does_not_free_the_next_attempt(desk):
+    key = await desk.customer_writes()
+    desk.number.fail_next(Fault.NOT_WORKING, Fault.HANG_AFTER_SENDING)
+    message = await send(desk.admin, key, "first")
+    await desk.number.wait_for_sent(1)
+    # What the first attempt's sender does when the answer to its commit was lost.
+    async with desk.mesh.database.transaction("ingest", Caller.system([desk.id])) as tx:
+        await sql.outbox_postpone(tx, organization_ids=[desk.id], message_ids=[message["id"]], attempts=[1], delays=[0])
+    await desk.reply(await desk.customer_writes(), "elsewhere")
+    desk.number.release()
+    await desk.reply(key, "second")
+    assert [sent.text for sent in desk.number.sent] == ["first", "elsewhere", "second"]
 
 
 async def test_sigterm_lets_a_call_in_flight_finish(desk):

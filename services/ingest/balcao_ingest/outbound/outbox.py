@@ -132,13 +132,13 @@ class Outbox:
                     changes.append(settle(organization_id, taken.message_id, error_code=error_code))
                 case TryLater():
                     delay = self._settings.send_retry_seconds * 2 ** min(taken.attempts - 1, 16)
-                    postponed.append((organization_id, taken.message_id, min(delay, _MAX_RETRY_SECONDS)))
+                    postponed.append((organization_id, taken.message_id, taken.attempts, min(delay, _MAX_RETRY_SECONDS)))
         await advance(tx, changes)
         await apply_early_receipts(tx, named)
         await apply_amendments(tx, named)
         if postponed:
-            organization_ids, message_ids, delays = zip(*postponed, strict=True)
-            await sql.outbox_postpone(tx, organization_ids=organization_ids, message_ids=message_ids, delays=delays)
+            names = ("organization_ids", "message_ids", "attempts", "delays")
+            await sql.outbox_postpone(tx, **dict(zip(names, zip(*postponed, strict=True), strict=True)))
 
     async def _expire(self, system: Caller) -> None:
         """Fail what was never accepted in time, and what a sender took and never reported on."""

@@ -63,9 +63,12 @@ FROM unnest(:organization_id::uuid[], :message_id::uuid[], :reference::text[]) A
 WHERE (m.organization_id, m.id) = (t.organization_id, t.id);
 
 -- name: outbox_postpone!
+-- Only that very attempt. A refusal is recorded again when its commit's answer is lost, and by then the next attempt
+-- may be with the provider.
 UPDATE ingest.outbox o SET handed_over_at = NULL, due_at = now() + make_interval(secs => t.delay)
-FROM unnest(:organization_ids::uuid[], :message_ids::uuid[], :delays::float8[]) AS t (organization_id, message_id, delay)
-WHERE (o.organization_id, o.message_id) = (t.organization_id, t.message_id);
+FROM unnest(:organization_ids::uuid[], :message_ids::uuid[], :attempts::integer[], :delays::float8[])
+    AS t (organization_id, message_id, attempts, delay)
+WHERE (o.organization_id, o.message_id, o.attempts) = (t.organization_id, t.message_id, t.attempts);
 
 -- name: outbox_expire
 DELETE FROM ingest.outbox
