@@ -131,8 +131,9 @@ class Outbox:
                 case Refused(error_code):
                     changes.append(settle(organization_id, taken.message_id, error_code=error_code))
                 case TryLater():
-                    delay = self._settings.send_retry_seconds * 2 ** min(taken.attempts - 1, 16)
-                    postponed.append((organization_id, taken.message_id, taken.attempts, min(delay, _MAX_RETRY_SECONDS)))
+                    doubled = self._settings.send_retry_seconds * 2 ** min(taken.attempts - 1, 16)
+                    delay = min(doubled, _MAX_RETRY_SECONDS)
+                    postponed.append((organization_id, taken.message_id, taken.attempts, delay))
         await advance(tx, changes)
         await apply_early_receipts(tx, named)
         await apply_amendments(tx, named)
