@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 RUN_READY := .venv/run.stamp
 DEV_READY := .venv/dev.stamp
 
-.PHONY: help run test check format proto lock console wheel clean postgres
+.PHONY: help run test chaos check format proto lock console wheel clean postgres
 
 help:
 	@echo "Each target installs what it needs. Pass options with ARGS, as in: make test ARGS='-k routing'"
@@ -19,6 +19,9 @@ run: $(RUN_READY) postgres console ## Start everything, with demo data
 test: $(DEV_READY) postgres console ## Run the tests
 	@# The suite starts hundreds of processes, and each would compile the sources again.
 	unset PYTHONDONTWRITEBYTECODE; $(WITH_VENV) $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+chaos: $(DEV_READY) postgres ## Run traffic through crashes and restarts; ARGS=--short for one round
+	unset PYTHONDONTWRITEBYTECODE; $(WITH_VENV) $(BIN)/python -m tests.faults $(ARGS)
 
 check: $(DEV_READY) ## Check style, types, imports and contracts
 	$(BIN)/ruff check

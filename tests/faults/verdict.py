@@ -1,0 +1,122 @@
+"""Compares what is stored with the record. Each check yields one line per breach."""
+
+import itertools
+from collections import Counter
+
+from tests.faults.shop import CAPACITY
+from tests.support.waiting import eventually
+
+_NEXT = {
+    "sending": {"sent", "delivered", "read", "failed"},
+    "sent": {"delivered", "read", "failed"},
+    "delivered": {"read"},
+    "read": set(),
+    "failed": {"delivered", "read"},
+}
+_LIVE = ("open", "pending", "claimed", "ai_handling")
+
+
+async def breaches(shop):
+    """Looks again for a while, because the last routing and the last event may be on their way."""
+    found = []
+
+    async def is_clean():
+        messages = sorted(await shop.desk.rows("ingest.messages"), key=lambda row: row["arrival"])
+        inbound = [row for row in messages if row["direction"] == "inbound"]
+        outbound = [row for row in messages if row["direction"] == "outbound"]
+        conversations = await shop.desk.rows("assignment.conversations")
+        found[:] = [
+            *webhooks(shop.record, inbound),
+            *bubbles(shop.record, outbound),
+            *statuses(shop.record, outbound, shop.number.capabilities.says_reference_back),
+            *capacities(await shop.desk.rows("witness.holdings")),
+            *stranded(conversations, messages, [attendant.id for attendant in shop.attendants]),
+            *stream(shop.record, inbound),
+        ]
+        return not found
+
+    try:
+        await eventually(is_clean, seconds=5)
+    except AssertionError:
+        return [f"{line} ({shop.name})" for line in found]
+    return []
+
+
+def webhooks(record, inbound):
+    stored = Counter(row["body"] for row in inbound)
+    for text in sorted(record.acknowledged | stored.keys()):
+        if stored[text] != 1:
+            yield f"webhook {'doubled' if stored[text] else 'lost'}: {text!r}"
+
+
+def bubbles(record, outbound):
+    copies, stored = Counter(record.sent), {row["body"]: row for row in outbound}
+    yield from (f"bubble sent twice: {text!r}" for text, count in copies.items() if count > 1)
+    yield from (f"bubble sent but not stored: {text!r}" for text in copies if text not in stored)
+    yield from (f"bubble stored twice: {text!r}" for text, n in Counter(r["body"] for r in outbound).items() if n > 1)
+    for text, message_id in record.accepted.items():
+        if text not in stored or stored[text]["id"] != message_id:
+            yield f"accepted reply lost: {text!r}"
+    for text, row in stored.items():
+        state = row["error_code"] or row["status"]
+        if state == "sending":
+            yield f"reply left sending: {text!r}"
+        elif state not in ("sent", "delivered", "read", "ack_error", "outcome_unknown", "turn_revoked"):
+            yield f"reply failed for no cause: {text!r} is {state}"
+        elif state != "outcome_unknown" and (text in copies) == (state == "turn_revoked"):
+            yield f"status untrue: {text!r} is {state}, and the provider took {copies[text]}"
+    latest = {}
+    for row in (stored[text] for text in copies if text in stored):
+        if row["arrival"] < latest.get(row["contact_id"], 0):
+            yield f"bubble out of order: {row['body']!r}"
+        latest[row["contact_id"]] = row["arrival"]
+
+
+def statuses(record, outbound, says_reference_back):
+    for row in outbound:
+        text, status = row["body"], row["status"]
+        for before, after in itertools.pairwise([*record.statuses.get(text, ()), status]):
+            if after != before and after not in _NEXT[before]:
+                yield f"status regressed: {text!r} went from {before} to {after}"
+        acks, is_unknown = record.receipts.get(text), row["error_code"] == "outcome_unknown"
+        if not acks or (is_unknown and not says_reference_back and row["external_id"] is None):
+            continue
+        due = "read" if max(acks) >= 3 else "delivered" if 2 in acks else "failed" if -1 in acks else "sent"
+        # A failure yields only to a delivery.
+        if status != due and not (is_unknown and due == "sent"):
+            yield f"receipt lost: {text!r} is {status} after receipts {sorted(acks)}"
+
+
+def capacities(holdings):
+    """Replays every change of holder. What people took by hand is left out, because they may exceed a capacity."""
+    given = {}
+    for row in sorted(holdings, key=lambda row: row["id"]):
+        holder = given[row["conversation_id"]] = None if row["by_hand"] else row["holder"]
+        if holder and (load := sum(other == holder for other in given.values())) > CAPACITY:
+            yield f"capacity exceeded: {holder} was given {load} at once"
+
+
+def stranded(conversations, messages, attendants):
+    """At rest, whoever waits must be waiting for an attendant, and every attendant must then be full."""
+    by_id, live = {row["id"]: row for row in conversations}, [c for c in conversations if c["status"] in _LIVE]
+    for row in messages:
+        home = by_id.get(row["conversation_id"])
+        if home is None or home["heard_up_to"] < row["arrival"]:
+            yield f"message stranded: no conversation has heard of {row['body']!r}"
+    last = {row["conversation_id"]: row for row in messages}
+    for row in live:
+        if row["status"] == "ai_handling" and last[row["id"]]["direction"] == "inbound":
+            yield f"conversation stranded: the AI has no turn for {last[row['id']]['body']!r}"
+    loads, queued = Counter(row["assigned_to_user_id"] for row in live), sum(not row["assignee_kind"] for row in live)
+    if queued and any(loads[attendant] < CAPACITY for attendant in attendants):
+        yield f"conversation stranded: {queued} wait while an attendant is free"
+
+
+def stream(record, inbound):
+    for before, after in itertools.pairwise(int(event["id"]) for event in record.events):
+        if after <= before:
+            yield f"stream went back: {after} came after {before}"
+    announced = Counter(event["message_id"] for event in record.events if event["type"] == "message.received")
+    for row in inbound:
+        if announced[row["id"]] != 1:
+            yield f"stream wrong: {row['body']!r} was announced {announced[row['id']]} times"
