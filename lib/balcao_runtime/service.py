@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from balcao_runtime.callers import Caller, CallerTokens
 from balcao_runtime.contracts import grpc_services
+from balcao_runtime.db.health import watch_database
 from balcao_runtime.db.listener import Listener
 from balcao_runtime.db.pool import Database, Transaction, read_pools
 from balcao_runtime.events.backlog import read_backlogs
@@ -108,12 +109,10 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
             server = build_server(settings, grpc_services(name), parts.handlers, tokens, lifecycle, tls)
             await server.start()
             log.info("listening", extra={"address": str(settings.listen)})
-            health: Worker = functools.partial(
-                repeat, "health", functools.partial(_check, name, db, lifecycle), every=1
-            )
             # A worker that dies takes the process with it, to be restarted, and does not leave it half alive.
             async with asyncio.TaskGroup() as group:
-                workers = [group.create_task(worker()) for worker in (listener.run, health, *parts.workers)]
+                workers = [group.create_task(listener.run()), group.create_task(watch_database(db, lifecycle))]
+                workers += [group.create_task(_once_ready(worker, lifecycle)) for worker in parts.workers]
                 await lifecycle.stopping.wait()
                 listener.wake_all()
                 await server.stop(settings.shutdown_seconds)
@@ -123,16 +122,9 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
     run_process(name, settings, serve)
 
 
-async def _check(name: str, db: Database, lifecycle: Lifecycle) -> None:
-    """A service can serve while its database answers and holds its schema."""
-    # Busy is not broken. Leaving a loaded replica out would pass its load to the others, one after another.
-    if db.is_exhausted and lifecycle.is_ready:
-        return
-    can_serve = False
-    try:
-        async with db.lookup() as connection:
-            can_serve = await connection.fetchval("SELECT to_regnamespace($1) IS NOT NULL", name)
-        if not can_serve:
-            log.warning("not_migrated", extra={"fix": "run `balcao migrate`"})
-    finally:
-        lifecycle.report(can_serve=can_serve)
+async def _once_ready(worker: Worker, lifecycle: Lifecycle) -> None:
+    """On a schema that is older than the code, a consumer would fail its events until they were parked."""
+    async for is_ready in lifecycle.readiness():
+        if is_ready:
+            await worker()
+            return

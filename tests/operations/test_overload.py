@@ -52,3 +52,12 @@ async def test_webhooks_behind_a_stalled_batch_get_503_and_those_that_were_let_i
 async def accepted(desk):
     delivery = await desk.number.customer_writes(desk.new_phone(), "Olá")
     return delivery.status == 200 and delivery
+
+
+async def test_headers_that_never_end_are_cut_off(mesh):
+    reader, writer = await asyncio.open_connection(*mesh.addresses["gateway"].split(":"))
+    writer.write(b"GET /healthz HTTP/1.1\r\nLong: ".ljust((64 << 10) + 1, b"a"))
+    answer = await asyncio.wait_for(reader.read(), 20)
+    writer.close()
+    assert answer.startswith(b"HTTP/1.1 400")
+    assert answer.endswith(b"larger than 65536 bytes.")

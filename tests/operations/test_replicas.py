@@ -1,10 +1,12 @@
-"""Calls follow the replicas behind a name as they come and go."""
+"""Calls follow the replicas behind a name as they come and go, and only those that are ready get any."""
 
 import asyncio
 import contextlib
 
 from balcao.directory.v1.directory_pb2 import GetMeRequest, GetMeResponse
 from balcao_cli.ports import free_port
+from balcao_directory.organizations import create_organization
+from balcao_runtime.db.migrate import packaged_migrations
 from balcao_runtime.rpc.client import Peers
 from tests.operations.names import Names
 from tests.support.waiting import eventually
@@ -63,3 +65,22 @@ async def test_a_draining_gateway_says_it_is_not_ready_but_serves_on_and_sends_i
             assert [await get("/readyz"), await get("/api/v1/me")] == [(503, "close"), (200, "close")]
         finally:
             gateway.process.kill()
+
+
+async def test_a_replica_that_is_newer_than_the_schema_neither_serves_nor_works_until_the_migration(database, mesh):
+    newest = packaged_migrations()[-1].name
+    await database.fetch("UPDATE core.migrations SET name = 'hidden' WHERE name = $1", newest)
+    async with database.opened("directory") as db:
+        await create_organization(db, "Loja", admin_email="admin@example.com")
+    audited = "SELECT count(*) FROM assignment.audit_log"
+    before = mesh.log().count("not_migrated")
+
+    async def has_looked_twice():
+        return mesh.log().count("not_migrated") >= before + 2
+
+    async with mesh.extra("assignment", ready=False, DATABASE_URL=database.urls["assignment"]) as early:
+        await eventually(has_looked_twice)
+        assert (await early.monitor.is_ready(), await database.value(audited)) == (False, 0)
+        await database.fetch("UPDATE core.migrations SET name = $1 WHERE name = 'hidden'", newest)
+        await eventually(early.monitor.is_ready)
+        await eventually(lambda: database.value(audited))

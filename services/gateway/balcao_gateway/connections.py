@@ -1,4 +1,4 @@
-"""Ending a connection, for which ASGI has no word."""
+"""What is done to a connection, for which ASGI has no word."""
 
 import socket
 import struct
@@ -9,16 +9,29 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from balcao_runtime.lifecycle import Lifecycle
 
 _TRANSPORT = "balcao.transport"
+_MAX_HEAD_BYTES = 64 << 10
 _NO_LINGER = struct.pack("ii", 1, 0)
 
 
 def protocol_for(lifecycle: Lifecycle) -> type[HttpToolsProtocol]:
     class Protocol(HttpToolsProtocol):
+        # Of a request whose headers are still coming. The parser would buffer them without end.
+        _head_bytes: int | None = None
+
+        def data_received(self, data: bytes) -> None:
+            super().data_received(data)
+            if self._head_bytes is not None:
+                self._head_bytes += len(data)
+                if self._head_bytes > _MAX_HEAD_BYTES and not self.transport.is_closing():
+                    self.send_400_response(f"The request's line and headers are larger than {_MAX_HEAD_BYTES} bytes.")
+
         def on_message_begin(self) -> None:
             super().on_message_begin()
+            self._head_bytes = 0
             self.scope["extensions"] = {_TRANSPORT: {"transport": self.transport}}
 
         def on_headers_complete(self) -> None:
+            self._head_bytes = None
             super().on_headers_complete()
             # Told in an answer, a client moves on. Closing an idle connection later could race its next request.
             if lifecycle.is_draining and self.cycle:

@@ -36,3 +36,6 @@ SELECT name, checksum FROM core.migrations;
 
 -- name: migration_record!
 INSERT INTO core.migrations (name, checksum) VALUES (:name, :checksum);
+
+-- name: migration_is_applied$
+SELECT true FROM core.migrations WHERE name = :name;

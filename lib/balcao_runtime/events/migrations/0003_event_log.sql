@@ -133,7 +133,7 @@ CREATE POLICY services_read ON core.event_subjects FOR SELECT USING (true);
 ALTER TABLE core.subscriptions ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON core.subscriptions USING (false);
 ALTER TABLE core.migrations ENABLE ROW LEVEL SECURITY;
-CREATE POLICY nobody ON core.migrations USING (false);
+CREATE POLICY services_read ON core.migrations FOR SELECT USING (true);
 ALTER TABLE core.deployment ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON core.deployment USING (false);
 
@@ -153,7 +153,7 @@ CREATE POLICY workers_keep_their_own ON core.deliveries
         AND starts_with(consumer, (SELECT core.current_service() || '.'))
     );
 
-GRANT SELECT ON core.event_subjects TO role_service;
+GRANT SELECT ON core.event_subjects, core.migrations TO role_service;
 GRANT SELECT, INSERT (organization_id, type, payload, traceparent) ON core.event_log TO role_service;
 GRANT SELECT, UPDATE (attempts, due_at, last_error), DELETE ON core.deliveries TO role_service;
 
