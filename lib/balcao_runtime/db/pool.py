@@ -23,6 +23,8 @@ _WAIT = Histogram("balcao_pool_wait_seconds", "The wait for a connection.", ["po
 _open: "dict[asyncpg.Pool[asyncpg.Record], str]" = {}
 
 _CONNECT_SECONDS = 5
+# Above the usual deadline of a call to a service, for which routing keeps its transaction open.
+_IDLE_SECONDS = 15
 _SET_CALLER = """
     SELECT set_config('balcao.caller_kind', $1, true), set_config('balcao.caller_id', $2, true),
            set_config('balcao.organizations', $3::uuid[]::text, true), set_config('balcao.request_id', $4, true)
@@ -100,8 +102,8 @@ class Database:
                 "statement_timeout": str(int(timeout_seconds * 1000)),
                 # Sooner, so that waiting on somebody else counts as an outage and is not blamed on the input.
                 "lock_timeout": str(int(timeout_seconds * 900)),
-                # A frozen process must not keep its locks.
-                "idle_in_transaction_session_timeout": "60s",
+                # A frozen process must lose its locks before providers stop retrying, which can be in 30 seconds.
+                "idle_in_transaction_session_timeout": str(int(max(_IDLE_SECONDS, 2 * timeout_seconds) * 1000)),
                 # Nor must a machine that vanished keep its connections, for the kernel's usual two hours.
                 "tcp_keepalives_idle": "30",
                 "tcp_keepalives_interval": "10",
