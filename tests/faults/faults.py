@@ -90,8 +90,8 @@ async def hang_provider(server, traffic):
         states = []
         for shop, start in first.items():
             hung = shop.record.sent[start : start + _HUNG_SENDS]
+            assert len(hung) == _HUNG_SENDS, "the sends never came"
             states += [row[0] for row in await connection.fetch(query, shop.desk.id, hung)]
-        assert len(states) == _HUNG_SENDS * len(first), "the sends never came"
         assert "sending" not in states, "a hung send was never given up on"
         return states
 

@@ -1,5 +1,6 @@
 """Each scenario runs its faults on a fresh database and fleet, and returns the breaches."""
 
+import contextlib
 import functools
 import random
 import time
@@ -62,15 +63,16 @@ async def play(name, server, folder, *, seed, rounds):
         Fleet.run(database, folder / f"{name}.log", scenario.replicas, **scenario.settings) as fleet,
         Traffic.run(fleet, seed) as traffic,
     ):
-        try:
+        with _noting_a_stall(found):
             await traffic.progress()
             for _ in range(rounds if scenario.repeats else 1):
                 for title, fault in scenario.plan(fleet, rng):
                     say(f"{title}: {await fault(server, traffic)}")
                     await traffic.progress()
+        if found and not await fleet.is_ready():
+            return found + _complaints(traffic)
+        with _noting_a_stall(found):
             await traffic.wind_down()
-        except (AssertionError, TimeoutError) as error:
-            return [f"stuck: {error!r}", *_complaints(traffic)]
         for shop in traffic.shops:
             found += await verdict.breaches(shop)
         code, output = await fleet.doctor()
@@ -81,6 +83,15 @@ async def play(name, server, folder, *, seed, rounds):
         for line in await _summary(traffic):
             say(line)
         return found + _complaints(traffic)
+
+
+@contextlib.contextmanager
+def _noting_a_stall(found):
+    """The comparison still runs after one, because it often shows the cause."""
+    try:
+        yield
+    except (AssertionError, TimeoutError) as error:
+        found.append(f"stuck: {error!r}")
 
 
 def _complaints(traffic):
