@@ -18,6 +18,7 @@ import pytest
 from balcao.events.v1.events_pb2 import Event
 from balcao_runtime.events.log import fact_of
 from tests.support.ai import Agent
+from tests.support.doctor import breaches
 from tests.support.steps import act
 from tests.support.turns import settled
 
@@ -316,3 +317,4 @@ async def test_the_promises_hold_after_every_round_of_random_acts(desk, seed):
         await day.play_round()
         await replay.catch_up(desk, day.ceilings)
         await check_promises(desk, replay, day.passed_over)
+    assert await breaches(desk) == {}

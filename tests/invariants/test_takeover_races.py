@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.ai import Agent, turns_of
+from tests.support.doctor import breaches
 from tests.support.sales import Sales
 from tests.support.steps import act, customers_write, do, held_by, holding, holding_conversation, sender_paused
 from tests.support.takeover import (
@@ -61,6 +62,7 @@ async def test_at_most_the_bubble_in_flight_arrives_after_the_claims_answer(desk
     turns = await agent.lease()
     assert len(turns) == 6
     await asyncio.gather(*(race(place, turn) for place, turn in enumerate(turns)))
+    assert await breaches(desk) == {}
 
 
 @pytest.mark.parametrize(

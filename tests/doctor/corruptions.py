@@ -1,0 +1,227 @@
+"""For each check, ways to damage the history in history.py, each with the id that the check must then name.
+
+`{ana}` and the like stand for that history's ids.
+"""
+
+
+def message(name, change):
+    return f"UPDATE ingest.messages SET {change} WHERE id = '{{{name}}}';"
+
+
+def conversation(name, change):
+    return f"UPDATE assignment.conversations SET {change} WHERE id = '{{{name}}}';"
+
+
+def copy(table, name, **changes):
+    """A second row like that one, under the id `{new}`."""
+    columns = {
+        "ingest.messages": "conversation_id contact_id channel_id direction kind body status sent_at external_id",
+        "assignment.conversations": "channel_id contact_id last_message_at",
+    }[table].split()
+    values = ", ".join(changes.get(column, column) for column in columns)
+    return f"""
+        INSERT INTO {table} (organization_id, id, {", ".join(columns)})
+        SELECT organization_id, '{{new}}', {values} FROM {table} WHERE id = '{{{name}}}';
+    """
+
+
+def queue(name, turn="NULL", handed_over_at="NULL"):
+    return f"""
+        INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival, turn_id, lease_id, handed_over_at)
+        SELECT organization_id, id, channel_id, contact_id, arrival, {turn}, {turn}, {handed_over_at}
+        FROM ingest.messages WHERE id = '{{{name}}}';
+    """  # noqa: E501
+
+
+def receipt(ack, message_id="id", age="0"):
+    return f"""
+        INSERT INTO ingest.receipts (organization_id, received_at, channel_id, external_id, message_id, ack, occurred_at, counted)
+        SELECT organization_id, now() - interval '{age}', channel_id, external_id, {message_id}, {ack}, now(), false
+        FROM ingest.messages WHERE id = '{{sent}}';
+    """  # noqa: E501
+
+
+def turn(change):
+    return f"UPDATE assignment.turns SET {change} WHERE id = '{{turn}}';"
+
+
+def deliver(event_id, due_at):
+    return f"INSERT INTO core.deliveries VALUES ('metrics.test', '{{organization}}', {event_id}, 8, {due_at});"
+
+
+TURN = "'{turn}'::uuid"
+ANYWHERE = "ALTER TABLE assignment.conversations DROP CONSTRAINT live_in_exactly_one_place;"
+LATE_BUBBLE = message("bubble", "created_at = now() + interval '1 hour'")
+ROOM_FOR_ANA = "UPDATE routing.availability SET capacity = 9 WHERE user_id = '{ana}';"
+# Routing gives Ana, who is full, the conversation that waits.
+OVERLOAD = (
+    conversation("waiting", "status = 'claimed', assignee_kind = 'user', assigned_to_user_id = '{ana}'")
+    + """
+    INSERT INTO assignment.assignment_events (organization_id, conversation_id, to_user_id, reason, decision_id)
+    SELECT organization_id, '{waiting}', to_user_id, reason, decision_id FROM assignment.assignment_events
+    WHERE conversation_id = '{routed}' AND reason = 'routing';
+    """
+)
+
+CORRUPTIONS = {
+    "migrations_differ": [
+        ("DELETE FROM core.migrations WHERE name = '0019_feed'; ALTER TABLE ingest.outbox RENAME TO x", "0019_feed"),
+        ("UPDATE core.migrations SET checksum = '' WHERE name = '0019_feed'", "0019_feed"),
+        ("INSERT INTO core.migrations VALUES ('9999_future', '')", "9999_future"),
+    ],
+    "guard_disabled": [
+        ("ALTER TABLE core.event_log DISABLE TRIGGER deliver", "core.event_log.deliver"),
+        ("ALTER TABLE ingest.media ADD CONSTRAINT unproven CHECK (attempts >= 0) NOT VALID", "ingest.media.unproven"),
+    ],
+    "sequence_behind": [
+        ("ALTER TABLE ingest.messages ALTER arrival RESTART", "ingest.messages"),
+        ("ALTER TABLE core.event_log ALTER id RESTART", "core.event_log"),
+    ],
+    "secrets_unreadable": [("UPDATE ingest.channels SET sealed_secrets = 'x' WHERE id = '{channel}'", "{channel}")],
+    "status_behind_receipts": [
+        (receipt(2), "{sent}"),
+        (receipt(-1), "{sent}"),
+        (message("read", "status = 'delivered', read_at = NULL"), "{read}"),
+        (message("read", "ack = 2"), "{read}"),
+    ],
+    "status_behind_ack": [(message("sent", f"ack = {ack}"), "{sent}") for ack in (-1, 2, 3)],
+    "status_against_stamps": [
+        (message("sent", "delivered_at = now()"), "{sent}"),
+        (message("read", "read_at = NULL"), "{read}"),
+    ],
+    "receipt_not_applied": [(receipt(3, "NULL", "1 hour"), "{sent}")],
+    "timeout_after_acceptance": [(message("sent", "status = 'failed', error_code = 'send_timeout'"), "{sent}")],
+    "send_stranded": [(message("sent", "status = 'sending'"), "{sent}")],
+    "send_queued_again": [(queue("sent"), "{sent}")],
+    "body_invisible": [(message("sent", f"body = '{body}'"), "{sent}") for body in ("", " \u200b\u2800\u3164\n")],
+    "message_in_no_conversation": [
+        (message("inbound", "conversation_id = gen_random_uuid()"), "{inbound}"),
+        (message("inbound", "conversation_id = '{waiting}'"), "{inbound}"),
+        (message("moved", "conversation_id = '{absorbed}'"), "{moved}"),
+    ],
+    "message_unheard": [(copy("ingest.messages", "inbound", external_id="'another'"), "{new}")],
+    "message_doubled": [
+        ("DROP INDEX ingest.messages_by_external_id;" + copy("ingest.messages", "inbound"), "{new}"),
+        (copy("ingest.messages", "inbound", external_id="ingest.erased_id(external_id)"), "{new}"),
+    ],
+    "webhook_not_applied": [
+        ("""UPDATE ingest.webhooks SET problems = '["could not be applied: E"]' WHERE id = '{webhook}'""", "{webhook}")
+    ],
+    "event_parked": [(deliver("{event}", "NULL"), "{event}")],
+    "event_missing": [(deliver(-7, "now()"), "-7")],
+    "row_security_off": [("ALTER TABLE ingest.media DISABLE ROW LEVEL SECURITY", "ingest.media")],
+    "table_without_policy": [("DROP POLICY workers ON routing.alarms", "routing.alarms")],
+    "policy_open": [("CREATE POLICY oops ON ingest.media USING (true)", "ingest.media.oops")],
+    "role_unconfined": [
+        ("ALTER ROLE {prefix}_ingest BYPASSRLS", "{prefix}_ingest"),
+        ("GRANT pg_read_all_data TO {prefix}_service", "{prefix}_service"),
+    ],
+    "role_owns_something": [
+        ("ALTER FUNCTION ingest.erased_id OWNER TO {prefix}_ingest", "{prefix}_ingest"),
+        ("GRANT CREATE ON SCHEMA routing TO {prefix}_routing", "{prefix}_routing"),
+    ],
+    "grant_too_wide": [
+        ("GRANT TRUNCATE ON ingest.media TO {prefix}_ingest", "{prefix}_ingest on ingest.media"),
+        ("GRANT UPDATE (role) ON directory.members TO {prefix}_metrics", "{prefix}_metrics on directory.members"),
+    ],
+    "granted_to_public": [
+        ("GRANT EXECUTE ON FUNCTION ingest.find_channels TO PUBLIC", "ingest.find_channels"),
+        ("GRANT SELECT ON ingest.media TO PUBLIC", "ingest.media"),
+        ("GRANT SELECT (body) ON ingest.messages TO PUBLIC", "ingest.messages"),
+    ],
+    "search_path_open": [
+        ("ALTER FUNCTION ingest.find_channels RESET search_path", "ingest.find_channels"),
+        ("ALTER FUNCTION ingest.find_channels SET search_path = public", "ingest.find_channels"),
+    ],
+    "view_runs_as_owner": [
+        ("ALTER VIEW ingest.published_drafts SET (security_invoker = false)", "ingest.published_drafts")
+    ],
+    "conversation_misplaced": [
+        (ANYWHERE + conversation("waiting", "status = 'claimed'"), "{waiting}"),
+        (ANYWHERE + conversation("routed", "status = 'open'"), "{routed}"),
+        (ANYWHERE + conversation("waiting", "assignee_kind = 'ai'"), "{waiting}"),
+    ],
+    "owner_not_attendant": [
+        (f"UPDATE directory.members SET {change} WHERE user_id = '{{ana}}'", "{routed}")
+        for change in ("role = 'viewer'", "removed_at = now()")
+    ],
+    "conversation_doubled": [
+        ("DROP INDEX assignment.conversations_current;" + copy("assignment.conversations", "waiting"), "{new}"),
+        (copy("assignment.conversations", "absorbed", contact_id="'{merged_contact}'"), "{new}"),
+    ],
+    "owner_unexplained": [
+        (conversation("routed", "assigned_to_user_id = '{admin}'"), "{routed}"),
+        ("DELETE FROM assignment.assignment_events WHERE conversation_id = '{routed}'", "{routed}"),
+    ],
+    "history_broken": [
+        ("DELETE FROM assignment.assignment_events WHERE conversation_id = '{passed}' AND reason = 'claim'", "{passed}")
+    ],
+    "lead_owner_unexplained": [("DELETE FROM assignment.lead_events WHERE lead_id = '{lead}'", "{lead}")],
+    "history_writable": [
+        (f"GRANT {what} ON assignment.{table} TO {{prefix}}_assignment", f"{{prefix}}_assignment on assignment.{table}")
+        for what, table in [
+            ("INSERT", "assignment_events"),
+            ("DELETE", "audit_log"),
+            ("UPDATE (assigned_to_user_id)", "conversations"),
+        ]
+    ],
+    "customer_left_waiting": [
+        (ROOM_FOR_ANA, "{waiting}"),
+        (
+            "UPDATE directory.settings SET routing_mode = 'manual' WHERE organization_id = '{organization}';"
+            + conversation("waiting", "status = 'pending'")
+            + ROOM_FOR_ANA,
+            "{waiting}",
+        ),
+    ],
+    "routed_past_capacity": [(OVERLOAD, "{waiting}")],
+    "turn_not_revoked": [
+        (turn("revoked_at = NULL, state = 'running'"), "{turn}"),
+        (turn("revoked_at = NULL, state = 'completed'"), "{turn}"),
+        (turn("revoked_at = NULL, state = 'pending'"), "{turn}"),
+    ],
+    "bubble_after_takeover": [(LATE_BUBBLE, "{bubble}")],
+    "bubble_of_revoked_turn": [
+        (LATE_BUBBLE, "{bubble}"),
+        (queue("bubble", TURN, "now() + interval '1 hour'"), "{bubble}"),
+    ],
+    "bubble_without_lease": [(queue("bubble"), "{bubble}")],
+}
+
+# What looks like one of the above and is not, by the check that must stay quiet.
+INNOCENT = {
+    "a body with no Latin letter": ("body_invisible", message("sent", "body = '👩\u200d🍳 こんにちは'")),
+    "an early receipt that waits for its send's answer": ("receipt_not_applied", receipt(3, "NULL")),
+    "a table in the operator's own schema": ("row_security_off", "CREATE TABLE public.mine ()"),
+    "a queue in manual mode": (
+        "customer_left_waiting",
+        ROOM_FOR_ANA + "UPDATE directory.settings SET routing_mode = 'manual' WHERE organization_id = '{organization}'",
+    ),
+    "a free attendant who is offline": (
+        "customer_left_waiting",
+        ROOM_FOR_ANA + "UPDATE routing.availability SET last_heartbeat_at = '2020-01-01' WHERE user_id = '{ana}'",
+    ),
+    "an alarm that routing has yet to ring": (
+        "customer_left_waiting",
+        ROOM_FOR_ANA + "INSERT INTO routing.alarms VALUES ('{organization}', '2020-01-01')",
+    ),
+    "a capacity that was lowered since": (
+        "routed_past_capacity",
+        OVERLOAD
+        + """UPDATE routing.decisions SET attendants = '[["{ana}", null, 0, 2]]' WHERE organization_id = '{organization}'""",  # noqa: E501
+    ),
+    "a load that a blocked contact was no part of": (
+        "routed_past_capacity",
+        OVERLOAD
+        + """
+        INSERT INTO assignment.audit_log (organization_id, created_at, id, actor_kind, action, resource_id, details)
+        SELECT organization_id, now(), 0, 'system', 'contact.unblocked', contact_id, '[]'
+        FROM assignment.conversations WHERE id = '{routed}'
+        """,
+    ),
+    "a load that had ended": ("routed_past_capacity", conversation("routed", "status = 'resolved'") + OVERLOAD),
+    "a bubble that was stored late and stopped": (
+        "bubble_after_takeover",
+        LATE_BUBBLE + message("bubble", "external_id = NULL, status = 'failed', error_code = 'turn_revoked'"),
+    ),
+}
