@@ -9,6 +9,7 @@ from balcao_cli.datadir import DataDir
 from balcao_directory.organizations import NewOrganization, create_organization
 from balcao_directory.queries import sql as directory_sql
 from balcao_metrics.rebuild import rebuild
+from balcao_runtime.db.migrate import create_roles
 from balcao_runtime.db.pool import Database
 from balcao_runtime.errors import StartupError
 from balcao_runtime.events.log import sql
@@ -20,6 +21,12 @@ _MAX_LISTED = 1000
 async def migrate(data: DataDir) -> list[str]:
     async with owner_url(data) as url:
         return (await migrate_database(url)).applied
+
+
+async def roles_only(data: DataDir) -> list[str]:
+    settings = load(DatabaseSettings)
+    async with owner_url(data) as url:
+        return await create_roles(url, passwords=settings.role_passwords(), role_prefix=settings.role_prefix)
 
 
 async def create_org(data: DataDir, name: str, admin: dict[str, Any]) -> NewOrganization:

@@ -33,7 +33,11 @@ def encryption_keys(data: DataDir) -> list[SecretStr]:
     settings = load(KeySettings)
     if settings.encryption_keys or settings.database_url:
         return settings.encryption_keys or []
-    kept: str = (data.read("secrets") or {}).get("encryption", "")
+    return split_keys((data.read("secrets") or {}).get("encryption", ""))
+
+
+def split_keys(kept: str) -> list[SecretStr]:
+    """During a rotation, the folder's secret lists several."""
     return [SecretStr(key.strip()) for key in kept.split(",") if key.strip()]
 
 

@@ -70,10 +70,18 @@ def serve(service: Process) -> None:
 
 
 @app.command()
-def migrate(data_dir: DataDirOption = datadir.DEFAULT) -> None:
+def migrate(
+    data_dir: DataDirOption = datadir.DEFAULT,
+    roles_only: Annotated[
+        bool, typer.Option("--roles-only", help="Only the roles and their passwords, as before a pg_restore.")
+    ] = False,
+) -> None:
     """Create the services' roles and apply the migrations that are new."""
     from balcao_cli import admin
 
+    if roles_only:
+        typer.echo(f"The roles are {', '.join(_run(admin.roles_only(DataDir(data_dir))))}.")
+        return
     applied = _run(admin.migrate(DataDir(data_dir)))
     typer.echo("\n".join(f"Applied {name}" for name in applied) or "The database is up to date.")
 
@@ -90,6 +98,31 @@ def doctor(
     report = _run(examination.doctor(DataDir(data_dir), organization))
     typer.echo(json.dumps(output.as_json(report)) if as_json else "\n".join(output.as_lines(report)))
     raise typer.Exit(1 if report.breaches else 0)
+
+
+@app.command()
+def backup(file: Annotated[Path, typer.Argument(dir_okay=False)], data_dir: DataDirOption = datadir.DEFAULT) -> None:
+    """Dump the database to a file. The mesh can keep running."""
+    from balcao_cli.backup import backup
+
+    _run(backup(DataDir(data_dir), file))
+    typer.echo(f"Wrote {file}. The media and the encryption keys are not in it.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    data_dir: DataDirOption = datadir.DEFAULT,
+    resume_sends: Annotated[
+        bool, typer.Option("--resume-sends", help="Send what was queued. Only if ingest has not run since the dump.")
+    ] = False,
+) -> None:
+    """Create the services' roles and load a dump into an empty database."""
+    from balcao_cli.backup import restore
+
+    queued = _run(restore(DataDir(data_dir), file, resume_sends=resume_sends))
+    fate = "stay queued" if resume_sends else "may have left since, and will fail as outcome_unknown"
+    typer.echo(f"Restored. {queued} queued send(s) {fate}. Run `balcao doctor` next.")
 
 
 @keys.command()

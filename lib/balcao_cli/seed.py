@@ -9,10 +9,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from pydantic import SecretStr
-
 from balcao_cli.database import DatabaseSettings, migrate_database, owner_url
 from balcao_cli.datadir import DataDir
+from balcao_cli.keys import split_keys
 from balcao_cli.seed_texts import FIRST_NAMES, LAST_NAMES, PHRASES
 from balcao_directory.organizations import create_organization
 from balcao_directory.passwords import hash_password
@@ -75,7 +74,7 @@ class _Member(NamedTuple):
 
 
 async def seed_command(data: DataDir, conversations: int, say: Say) -> dict[str, Any]:
-    keys = load(SeedSettings).encryption_keys or [SecretStr(data.secret("encryption"))]
+    keys = load(SeedSettings).encryption_keys or split_keys(data.secret("encryption"))
     async with owner_url(data) as url:
         # A database of the operator's own is migrated only when they ask.
         if not load(DatabaseSettings).database_url:

@@ -79,20 +79,48 @@ async def migrate(
     return Migrated(applied, {service: f"{prefix}_{service}" for service in SERVICES})
 
 
-async def _settle_prefix(tx: Transaction, wanted: str | None) -> str:
+async def create_roles(url: str, *, passwords: Mapping[str, str], role_prefix: str | None = None) -> list[str]:
+    """Create the roles and set the given passwords, but leave an empty database empty, for a restore."""
+    connection = await asyncpg.connect(url)
+    try:
+        async with connection.transaction(isolation="read_committed"):
+            await sql.migration_lock(connection)
+            if await sql.has_deployment(connection):
+                prefix = await _settle_prefix(connection, role_prefix)
+            else:
+                prefix = role_prefix or await _default_prefix(connection)
+                await _check_prefix(connection, prefix, is_new=True)
+            await _ensure_roles(connection, prefix, passwords)
+    finally:
+        await connection.close()
+    return [f"{prefix}_{service}" for service in SERVICES]
+
+
+async def _default_prefix(tx: Transaction) -> str:
     # Roles are cluster-wide and database names are unique in a cluster, so the name makes a good default.
     database = await tx.fetchval("SELECT current_database()::text")
-    prefix: str = await sql.deployment_prefix(tx, proposed=wanted or re.sub(r"[^a-z0-9]", "_", database.lower()))
+    return re.sub(r"[^a-z0-9]", "_", database.lower())
+
+
+async def _settle_prefix(tx: Transaction, wanted: str | None) -> str:
+    prefix: str = await sql.deployment_prefix(tx, proposed=wanted or await _default_prefix(tx))
     if wanted and wanted != prefix:
         raise StartupError(f"BALCAO_ROLE_PREFIX is {wanted!r}, but this database's roles start with {prefix!r}.")
+    await _check_prefix(tx, prefix, is_new=not await sql.migration_list(tx))
+    return prefix
+
+
+async def _check_prefix(tx: Transaction, prefix: str, *, is_new: bool) -> None:
     if not _PREFIX.fullmatch(prefix):
         raise StartupError(
             "Set BALCAO_ROLE_PREFIX to at most 50 lower-case letters, digits and underscores, "
             "starting with neither a digit nor pg_."
         )
-    if not await sql.migration_list(tx) and (other := await sql.role_database(tx, role=f"{prefix}_{_GROUP}")):
-        raise StartupError(f"The roles {prefix}_* serve the database {other}. Set BALCAO_ROLE_PREFIX to another word.")
-    return prefix
+    if is_new and (other := await sql.role_database(tx, role=f"{prefix}_{_GROUP}")):
+        raise StartupError(
+            f"The roles {prefix}_* serve the database {other}. Set BALCAO_ROLE_PREFIX to another word. "
+            "A dump keeps its prefix, so to restore one, drop that database or use another cluster."
+        )
 
 
 async def _ensure_roles(tx: Transaction, prefix: str, passwords: Mapping[str, str]) -> None:

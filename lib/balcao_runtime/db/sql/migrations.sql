@@ -39,3 +39,6 @@ INSERT INTO core.migrations (name, checksum) VALUES (:name, :checksum);
 
 -- name: migration_is_applied$
 SELECT true FROM core.migrations WHERE name = :name;
+
+-- name: has_deployment$
+SELECT to_regclass('core.deployment') IS NOT NULL;

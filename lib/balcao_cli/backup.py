@@ -1,0 +1,112 @@
+"""`balcao backup` and `balcao restore`: pg_dump and pg_restore, with what a dump cannot carry."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+from balcao_cli.database import DatabaseSettings, owner_url
+from balcao_cli.datadir import DataDir
+from balcao_cli.postgres import PostgresError
+from balcao_cli.postgres.account import Account
+from balcao_cli.postgres.binaries import find_binaries
+from balcao_runtime.db.migrate import create_roles
+from balcao_runtime.db.pool import Database, Transaction
+from balcao_runtime.db.queries import load_queries
+from balcao_runtime.errors import StartupError
+from balcao_runtime.settings import load
+
+_STATEMENT_SECONDS = 3600
+_PREFIX_ROW = re.compile(r"^COPY core\.deployment .*\nt\t(\w+)$", re.MULTILINE)
+
+sql = load_queries(__file__)
+
+
+async def backup(data: DataDir, file: Path) -> None:
+    async with owner_url(data, create=False) as url, Database.open(url, name="cli") as db:
+        async with db.lookup() as connection:
+            if not await sql.is_in_use(connection):
+                raise StartupError("The database has no Balcão tables, so there is nothing to back up.")
+            pg_dump = _program("pg_dump", connection)
+        await asyncio.to_thread(_dump, pg_dump, url, file)
+
+
+def _dump(pg_dump: str, url: str, file: Path) -> None:
+    """The file appears only when it is whole, and only its owner may read it."""
+    try:
+        with tempfile.TemporaryDirectory(dir=file.parent, prefix=f".{file.name}.") as folder:
+            draft = Path(folder, "dump")
+            draft.touch(0o600)
+            _run(pg_dump, "--format=custom", f"--file={draft}", url=url)
+            draft.replace(file)
+    except OSError as error:
+        raise StartupError(f"Cannot write {file}: {error.strerror}.") from None
+
+
+async def restore(data: DataDir, file: Path, *, resume_sends: bool) -> int:
+    """Return how many sends were queued when the dump was taken."""
+    settings, dump = load(DatabaseSettings), str(file)
+    if not (settings.database_url or data.is_initialized):
+        raise StartupError(f"Copy the old secrets.json into {data.path} first: it has the encryption keys.")
+    async with (
+        owner_url(data) as url,
+        Database.open(url, name="cli", timeout_seconds=_STATEMENT_SECONDS) as db,
+    ):
+        async with db.lookup() as connection:
+            if await sql.is_in_use(connection):
+                raise StartupError("The database already has Balcão's tables. Restore into an empty one.")
+            pg_restore = _program("pg_restore", connection)
+        deployment = await asyncio.to_thread(
+            _run, pg_restore, "--data-only", "-ncore", "-tdeployment", "-f-", "--", dump
+        )
+        if not (prefix := _PREFIX_ROW.search(deployment)):
+            raise StartupError(f"{file} is not a dump of a Balcão database.")
+        # Roles belong to the cluster, so no dump has them, and its grants name them.
+        await create_roles(url, passwords=settings.role_passwords(), role_prefix=prefix[1])
+        await asyncio.to_thread(_run, pg_restore, "--no-owner", "--single-transaction", "--", dump, url=url)
+        async with db.lookup() as connection:
+            queued: int = await (sql.sends_count if resume_sends else sql.sends_put_in_doubt)(connection)
+            await sql.statistics_gather(connection)
+        return queued
+
+
+def _program(name: str, connection: Transaction) -> str:
+    """Of the server's own version if that is installed, and else the one on PATH."""
+    major = connection.get_server_version().major
+    try:
+        found = shutil.which(name, path=find_binaries(Account.choose(), major))
+    except PostgresError:
+        found = None
+    if found := found or shutil.which(name):
+        return found
+    raise StartupError(f"`{name}` was not found. Install the client programs of Postgres {major}.")
+
+
+def _run(program: str, *arguments: str, url: str | None = None) -> str:
+    environment = dict(os.environ)
+    if url:
+        # Any user of the machine can read a command line.
+        public, password = _without_password(url)
+        arguments = ("--no-password", f"--dbname={public}", *arguments)
+        environment |= {"PGPASSWORD": password} if password else {}
+    done = subprocess.run(
+        [program, *arguments], env=environment, capture_output=True, text=True, errors="replace", check=False
+    )
+    if done.returncode:
+        # The first line only: the next ones can quote a row.
+        reason = done.stderr.strip().partition("\n")[0].partition("DETAIL:")[0]
+        raise StartupError(reason or f"{program} ended with status {done.returncode}.")
+    return done.stdout
+
+
+def _without_password(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    options = dict(parse_qsl(parts.query))
+    password = options.pop("password", unquote(parts.password or ""))
+    user = f"{parts.username}@" if parts.username else ""
+    query = f"?{urlencode(options, quote_via=quote)}" if options else ""
+    return f"postgresql://{user}{parts.netloc.rpartition('@')[2]}{parts.path}{query}", password

@@ -1,0 +1,56 @@
+"""Replacing the encryption key and the roles' passwords."""
+
+import secrets
+
+import asyncpg
+import pytest
+
+from balcao_cli import keys
+from balcao_cli.database import url_as
+from balcao_cli.datadir import DataDir
+from balcao_runtime.db.migrate import create_roles
+from balcao_runtime.errors import StartupError
+from tests.cli.commands import balcao
+from tests.support.desk import Desk
+from tests.support.mesh import RunningMesh
+from tests.support.postgres import connect
+
+
+async def test_after_reencrypting_the_old_key_can_go(database, http, simulator, tmp_path):
+    async def reencrypt(*with_keys):
+        return await balcao("keys", "reencrypt", DATABASE_URL=database.owner_url, ENCRYPTION_KEYS=",".join(with_keys))
+
+    async with RunningMesh.run(database, tmp_path) as mesh:
+        desk = await Desk.create(mesh, http, simulator)
+        old, new = mesh.environment("ingest")["BALCAO_ENCRYPTION_KEYS"], secrets.token_hex()
+        before = await desk.rows("ingest.channels")
+
+        too_soon = await reencrypt(new)
+        assert (too_soon.status, await desk.rows("ingest.channels")) == (1, before)
+        assert desk.channel["id"] in too_soon.err
+
+        assert "Re-encrypted 1 channel(s); 0 already" in (await reencrypt(new, old)).output
+        assert "Re-encrypted 0 channel(s); 1 already" in (await reencrypt(new)).output
+        async with mesh.stopped("ingest"):
+            mesh._encryption_keys = new
+        await desk.reply(await desk.customer_writes(), "Com a chave nova")
+        assert [sent.text for sent in desk.number.sent] == ["Com a chave nova"]
+        assert mesh.take_errors() == []
+
+
+async def test_reencrypting_as_a_service_is_refused_since_it_would_find_no_channel(mesh, tmp_path, monkeypatch):
+    monkeypatch.setenv("BALCAO_DATABASE_URL", mesh.database.urls["ingest"])
+    monkeypatch.setenv("BALCAO_ENCRYPTION_KEYS", secrets.token_hex())
+    with pytest.raises(StartupError, match="schema's owner"):
+        await keys.reencrypt(DataDir(tmp_path))
+
+
+async def test_a_new_password_keeps_open_connections_and_other_roles_passwords(database):
+    async with connect(database.urls["ingest"]) as before:
+        await create_roles(database.owner_url, passwords={"ingest": "new"})
+        role = await before.fetchval("SELECT current_user::text")
+    with pytest.raises(asyncpg.InvalidPasswordError):
+        await asyncpg.connect(database.urls["ingest"])
+    for url in (url_as(database.owner_url, role, "new"), database.urls["routing"]):
+        async with connect(url) as connection:
+            assert await connection.fetchval("SELECT true")
