@@ -1,0 +1,44 @@
+# The Job fails when the stored data shows a broken promise, and its log says which.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: doctor
+spec:
+  schedule: 17 6 * * *
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      activeDeadlineSeconds: 3600
+      template:
+        metadata:
+          labels: {app.kubernetes.io/name: doctor, app.kubernetes.io/component: job}
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            runAsGroup: 10001
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: balcao
+              image: balcao
+              args: [doctor]
+              env:
+                - name: DATABASE_LOCATION
+                  valueFrom: {configMapKeyRef: {name: balcao, key: DATABASE_LOCATION}}
+                - name: DATABASE_PASSWORD
+                  valueFrom: {secretKeyRef: {name: balcao, key: OWNER_DATABASE_PASSWORD}}
+                - name: BALCAO_DATABASE_URL
+                  value: postgresql://balcao_owner:$(DATABASE_PASSWORD)@$(DATABASE_LOCATION)
+                - name: BALCAO_ENCRYPTION_KEYS
+                  valueFrom: {secretKeyRef: {name: balcao, key: ENCRYPTION_KEYS}}
+              resources:
+                requests: {cpu: 100m, memory: 192Mi}
+                limits: {memory: 512Mi}
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}

@@ -1,0 +1,49 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: routing
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: routing}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: routing}
+    spec:
+      containers:
+        - name: balcao
+          args: [serve, routing]
+          ports:
+            - {name: grpc, containerPort: 50051}
+          env:
+            - name: BALCAO_LISTEN
+              value: 0.0.0.0:50051
+            - name: DATABASE_PASSWORD
+              valueFrom: {secretKeyRef: {name: balcao, key: ROUTING_DATABASE_PASSWORD}}
+            - name: BALCAO_DATABASE_URL
+              value: postgresql://balcao_routing:$(DATABASE_PASSWORD)@$(DATABASE_LOCATION)
+            - name: BALCAO_ASSIGNMENT_ADDRESS
+              value: assignment:50051
+          resources:
+            requests: {cpu: 250m, memory: 192Mi}
+            limits: {memory: 512Mi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: routing
+spec:
+  clusterIP: None
+  selector: {app.kubernetes.io/name: routing}
+  ports:
+    - {name: grpc, port: 50051}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: routing
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: routing}
