@@ -23,13 +23,14 @@ test: $(DEV_READY) postgres console ## Run the tests
 chaos: $(DEV_READY) postgres ## Run traffic through crashes and restarts; ARGS=--short for one round
 	unset PYTHONDONTWRITEBYTECODE; $(WITH_VENV) $(BIN)/python -m tests.faults $(ARGS)
 
-check: $(DEV_READY) ## Check style, types, imports and contracts
+check: $(DEV_READY) ## Check style, types, imports, contracts and deploy/
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/check-providers
 	$(WITH_VENV) scripts/protos --check
+	$(WITH_VENV) scripts/check-deploy
 	@$(BIN)/python scripts/build-console --packages
 	$(WITH_VENV) npm --prefix console run --silent check
 
