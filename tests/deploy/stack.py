@@ -16,6 +16,7 @@ from balcao_cli.mesh import PROCESSES
 from balcao_cli.postgres.account import Account
 from balcao_cli.postgres.binaries import find_binaries
 from tests.deploy.manifests import DEPLOY, compose_services, generate_secrets
+from tests.support.monitor import Monitor
 from tests.support.waiting import eventually
 
 # The image's PATH starts with its own environment too.
@@ -51,8 +52,8 @@ class Stack:
             variables[key] = value
         return {key: value for key, value in os.environ.items() if not key.startswith("BALCAO_")} | variables
 
-    def address(self, name, host, setting="BALCAO_LISTEN"):
-        return self.environment(name, host)[setting]
+    def monitor(self, name, host):
+        return Monitor(self.environment(name, host)["BALCAO_MONITOR_LISTEN"])
 
     async def run(self, name, *arguments):
         """As `docker compose run`. Returns what the command printed."""
@@ -97,10 +98,8 @@ class Stack:
     async def _has_started(self, process, name, host):
         if process.returncode is not None:
             raise RuntimeError(f"{name} ended:\n{self.log.read_text()}")
-        # A health check is a process, too dear to poll with until the port is open.
-        with socket.socket() as probe:
-            port = int(self.address(name, host, "BALCAO_MONITOR_LISTEN").split(":")[1])
-            return probe.connect_ex((host, port)) == 0 and await self.is_healthy(name, host)
+        # A health check is a process, too dear to poll with.
+        return await self.monitor(name, host).is_ready() and await self.is_healthy(name, host)
 
     async def _create_database(self):
         """As the Postgres image does on its first start."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 
 import pytest
 import yaml
@@ -41,7 +42,7 @@ async def token(stack):
 
 @pytest.fixture
 async def gateways(stack, http):
-    urls = [f"http://{stack.address('gateway', host)}" for host in stack.hosts["gateway"]]
+    urls = [f"http://{stack.environment('gateway', host)['BALCAO_LISTEN']}" for host in stack.hosts["gateway"]]
 
     async def all_reach_the_services():
         for url in urls:
@@ -50,11 +51,6 @@ async def gateways(stack, http):
         return urls
 
     return await eventually(all_reach_the_services)
-
-
-async def scrape(stack, http, name, host):
-    async with http.get(f"http://{stack.address(name, host, 'BALCAO_MONITOR_LISTEN')}/metrics") as response:
-        return list(text_string_to_metric_families(await response.text()))
 
 
 async def test_a_message_comes_in_by_one_gateway_and_its_reply_leaves_by_the_other(gateways, token, http, simulator):
@@ -82,9 +78,7 @@ async def test_one_gateway_spreads_its_calls_over_both_replicas(stack, gateways,
     admin = Client(http, gateways[0], token)
 
     async def calls():
-        scrapes = [await scrape(stack, http, service, host) for host in stack.hosts[service]]
-        samples = [[sample for family in families for sample in family.samples] for families in scrapes]
-        return [sum(s.value for s in replica if s.name == "balcao_rpcs_total") for replica in samples]
+        return [await stack.monitor(service, host).value("balcao_rpcs_total") for host in stack.hosts[service]]
 
     async def both_take_a_share():
         before = await calls()
@@ -126,12 +120,13 @@ async def test_the_owner_is_no_superuser(stack):
         assert await owner.fetchval("SHOW is_superuser") == "off"
 
 
-async def test_the_dashboard_and_the_alerts_name_only_metrics_that_the_mesh_exposes(stack, http):
+async def test_the_dashboard_and_the_alerts_name_only_metrics_that_the_mesh_exposes(stack):
+    pages = [await stack.monitor(name, stack.hosts[name][0]).get("/metrics") for name in PROCESSES]
     suffixes = {"counter": ["_total"], "histogram": ["_bucket", "_sum", "_count"]}
     exposed = {
         family.name + suffix
-        for name in PROCESSES
-        for family in await scrape(stack, http, name, stack.hosts[name][0])
+        for _, text in pages
+        for family in text_string_to_metric_families(text)
         for suffix in suffixes.get(family.type, [""])
     }
     panels = json.loads((DEPLOY / "monitoring/grafana/balcao.json").read_text())["panels"]
@@ -143,6 +138,16 @@ async def test_the_dashboard_and_the_alerts_name_only_metrics_that_the_mesh_expo
 
     assert named
     assert named - exposed == set()
+
+
+async def test_the_alerts_name_the_webhooks_route_as_the_gateway_does(stack, gateways, http):
+    (route,) = set(re.findall(r'route="([^"]+)"', (DEPLOY / "monitoring/alerts.yaml").read_text()))
+    monitor = stack.monitor("gateway", stack.hosts["gateway"][0])
+
+    async with http.post(f"{gateways[0]}/webhooks/{uuid.uuid4()}", json={}) as response:
+        status = str(response.status)
+
+    await eventually(lambda: monitor.value("balcao_http_requests_total", route=route, status=status))
 
 
 def test_prometheus_looks_for_every_process_at_its_monitor_port(stack):
