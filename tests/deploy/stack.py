@@ -89,6 +89,7 @@ class Stack:
                     stdin=asyncio.subprocess.PIPE,
                     stdout=log,
                     stderr=log,
+                    start_new_session=True,
                 )
                 processes.append(process)
             for process, replica in zip(processes, self.replicas, strict=True):
