@@ -75,9 +75,7 @@ async def play(name, server, folder, *, seed, rounds):
             await traffic.wind_down()
         for shop in traffic.shops:
             found += await verdict.breaches(shop)
-        code, output = await fleet.doctor()
-        if code != 0:
-            found.append(f"doctor exited with {code}: {output}")
+        found += verdict.diagnosis(*await fleet.doctor())
         if not scenario.is_violent:
             found += await _lost_outcomes(traffic)
         for line in await _summary(traffic):

@@ -1,6 +1,7 @@
 """Compares what is stored with the record. Each check yields one line per breach."""
 
 import itertools
+import json
 from collections import Counter
 
 from tests.faults.shop import CAPACITY
@@ -120,3 +121,12 @@ def stream(record, inbound):
     for row in inbound:
         if announced[row["id"]] != 1:
             yield f"stream wrong: {row['body']!r} was announced {announced[row['id']]} times"
+
+
+def diagnosis(exit_code, output):
+    """What `balcao doctor --json` found."""
+    if exit_code == 0:
+        return []
+    checks = json.loads(output)["checks"] if output.startswith("{") else ()
+    found = [f"doctor: {check['count']} {check['counts']}: {check['ids']}" for check in checks if check["count"]]
+    return found or [f"doctor: exited with {exit_code}: {output}"]
