@@ -10,6 +10,7 @@ from prometheus_client import Counter
 from balcao.events.v1.events_pb2 import Event, MessageAdvanced, MessageFailed
 from balcao_ingest.queries import sql
 from balcao_ingest.status.ladder import Advance, Seen, fold, mark_counted
+from balcao_ingest.status.sentences import SENTENCES
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import columns
 from balcao_runtime.events.log import append, event_of
@@ -17,6 +18,9 @@ from balcao_runtime.events.log import append, event_of
 _RECEIPTS = Counter("balcao_receipts", "Receipts, by whether they changed a status.", ["outcome"])
 _APPLIED, _IGNORED, _UNMATCHED = map(_RECEIPTS.labels, ("applied", "ignored", "unmatched"))
 _FAILED = Counter("balcao_messages_failed", "Messages that became `failed`.", ["error_code"])
+# Or a code's first failures would start a series, which Prometheus does not see as an increase.
+for _code in SENTENCES:
+    _FAILED.labels(_code)
 
 _ADVANCE = [field.name for field in fields(Advance)]
 _SEEN = [field.name for field in fields(Seen)]
