@@ -121,12 +121,18 @@ services:
   ingest:
     <<: *server
     command: [serve, ingest]
+    env_file:
+      - path: settings.env
+        required: false
+      # The AWS_* variables, for media on S3.
+      - path: s3.env
+        required: false
     environment:
       <<: *settings
       BALCAO_DATABASE_URL: postgresql://balcao_ingest:${INGEST_DATABASE_PASSWORD}@postgres:5432/balcao
       BALCAO_ENCRYPTION_KEYS: ${ENCRYPTION_KEYS:?run ./generate-secrets}
       BALCAO_ASSIGNMENT_ADDRESS: assignment:50051
-      BALCAO_MEDIA_URL: /var/lib/balcao/media
+      BALCAO_MEDIA_URL: ${MEDIA_URL:-/var/lib/balcao/media}
       BALCAO_PUBLIC_URL: ${PUBLIC_URL:-}
       BALCAO_PROVIDER_HOSTS: ${PROVIDER_HOSTS:-}
     volumes:

@@ -1,12 +1,14 @@
 """`balcao backup` and `balcao restore`: pg_dump and pg_restore, with what a dump cannot carry."""
 
 import asyncio
+import contextlib
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import IO, cast
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from balcao_cli.database import DatabaseSettings, owner_url
@@ -59,7 +61,7 @@ async def restore(data: DataDir, file: Path, *, resume_sends: bool) -> int:
         async with db.lookup() as connection:
             if await sql.is_in_use(connection):
                 raise StartupError("The database already has Balcão's tables. Restore into an empty one.")
-            pg_restore = _program("pg_restore", connection)
+            pg_restore, psql = _program("pg_restore", connection), _program("psql", connection)
         deployment = await asyncio.to_thread(
             _run, pg_restore, "--data-only", "-ncore", "-tdeployment", "-f-", "--", dump
         )
@@ -67,40 +69,66 @@ async def restore(data: DataDir, file: Path, *, resume_sends: bool) -> int:
             raise StartupError(f"{file} is not a dump of a Balcão database.")
         # Roles belong to the cluster, so no dump has them, and its grants name them.
         await create_roles(url, passwords=settings.role_passwords(), role_prefix=prefix[1])
-        await asyncio.to_thread(_run, pg_restore, "--no-owner", "--single-transaction", "--", dump, url=url)
+        last = "" if resume_sends else sql.sends_put_in_doubt.sql
+        await asyncio.to_thread(_load, pg_restore, psql, url, dump, last)
         async with db.lookup() as connection:
-            queued: int = await (sql.sends_count if resume_sends else sql.sends_put_in_doubt)(connection)
+            queued: int = await sql.sends_count(connection)
             await sql.statistics_gather(connection)
         return queued
 
 
+def _load(pg_restore: str, psql: str, url: str, dump: str, last: str) -> None:
+    """The dump and the `last` statement in one transaction, so that no sender ever sees one without the other."""
+    command, environment = _connected(psql, url)
+    command += ["--no-psqlrc", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
+    with tempfile.TemporaryFile("w+", errors="replace") as complaints:
+        with subprocess.Popen(
+            command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=complaints, bufsize=0
+        ) as loader:
+            script = cast(IO[bytes], loader.stdin)
+            script.write(b"BEGIN;\n")
+            reading = [pg_restore, "--no-owner", "-f-", "--", dump]
+            read = subprocess.run(reading, stdout=script, stderr=complaints, check=False)
+            # Without the COMMIT, whatever was loaded is rolled back.
+            if not read.returncode:
+                with contextlib.suppress(BrokenPipeError):
+                    script.write(f"\n{last}\nCOMMIT;\n".encode())
+        if read.returncode or loader.returncode:
+            complaints.seek(0)
+            raise _failure(complaints.read(), "The dump could not be loaded.")
+
+
 def _program(name: str, connection: Transaction) -> str:
-    """Of the server's own version if that is installed, and else the one on PATH."""
+    """Of the server's own version: a newer one writes statements that the server does not know."""
     major = connection.get_server_version().major
-    try:
-        found = shutil.which(name, path=find_binaries(Account.choose(), major))
-    except PostgresError:
-        found = None
-    if found := found or shutil.which(name):
+    with contextlib.suppress(PostgresError):
+        if found := shutil.which(name, path=find_binaries(Account.choose(), major)):
+            return found
+    if (found := shutil.which(name)) and re.search(rf"\) {major}\b", _run(found, "--version")):
         return found
-    raise StartupError(f"`{name}` was not found. Install the client programs of Postgres {major}.")
+    raise StartupError(f"`{name}` of Postgres {major} was not found. Install that version's client programs.")
 
 
 def _run(program: str, *arguments: str, url: str | None = None) -> str:
-    environment = dict(os.environ)
-    if url:
-        # Any user of the machine can read a command line.
-        public, password = _without_password(url)
-        arguments = ("--no-password", f"--dbname={public}", *arguments)
-        environment |= {"PGPASSWORD": password} if password else {}
+    command, environment = _connected(program, url) if url else ([program], None)
     done = subprocess.run(
-        [program, *arguments], env=environment, capture_output=True, text=True, errors="replace", check=False
+        [*command, *arguments], env=environment, capture_output=True, text=True, errors="replace", check=False
     )
     if done.returncode:
-        # The first line only: the next ones can quote a row.
-        reason = done.stderr.strip().partition("\n")[0].partition("DETAIL:")[0]
-        raise StartupError(reason or f"{program} ended with status {done.returncode}.")
+        raise _failure(done.stderr, f"{program} ended with status {done.returncode}.")
     return done.stdout
+
+
+def _failure(complaints: str, otherwise: str) -> StartupError:
+    # The first line only: the next ones can quote a row.
+    return StartupError(complaints.strip().partition("\n")[0].partition("DETAIL:")[0] or otherwise)
+
+
+def _connected(program: str, url: str) -> tuple[list[str], dict[str, str]]:
+    """A command and its environment, which holds the password: any user of the machine can read a command line."""
+    public, password = _without_password(url)
+    environment = dict(os.environ) | ({"PGPASSWORD": password} if password else {})
+    return [program, "--no-password", f"--dbname={public}"], environment
 
 
 def _without_password(url: str) -> tuple[str, str]:

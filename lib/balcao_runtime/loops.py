@@ -13,7 +13,7 @@ from balcao_runtime.logs import describe
 
 log = logging.getLogger(__name__)
 
-_FAILURES = Counter("balcao_worker_failures", "Steps of background work that failed, outages included.", ["worker"])
+FAILURES = Counter("balcao_worker_failures", "Steps of background work that failed, outages included.", ["worker"])
 
 # Runs until it is cancelled.
 Worker = Callable[[], Coroutine[Any, Any, None]]
@@ -24,7 +24,7 @@ async def repeat(
 ) -> None:
     """Run `step` for ever: at once while it returns true, else after `every` seconds or on `wake`."""
     wake = wake or asyncio.Event()
-    failures = _FAILURES.labels(name)
+    failures = FAILURES.labels(name)
     while True:
         # Cleared before the step, so that a signal during it is not lost.
         wake.clear()

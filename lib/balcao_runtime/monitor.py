@@ -11,12 +11,15 @@ from prometheus_client.registry import Collector
 
 from balcao_runtime.lifecycle import Lifecycle
 from balcao_runtime.logs import describe
+from balcao_runtime.loops import FAILURES
 from balcao_runtime.measures import Reading
 
 log = logging.getLogger(__name__)
 
 # Well within a scrape's usual ten seconds: the other metrics matter most when the database is in trouble.
 _READING_SECONDS = 3
+# So that an alert speaks up when the gauges, and their own alerts, go missing.
+_FAILURES = FAILURES.labels("gauges")
 
 
 class Monitor:
@@ -57,5 +60,6 @@ async def _read(reading: Reading) -> Iterable[Metric]:
         async with asyncio.timeout(_READING_SECONDS):
             return await reading()
     except Exception as error:
+        _FAILURES.inc()
         log.warning("gauges_not_read", extra={"error": describe(error)})
         return ()

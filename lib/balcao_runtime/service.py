@@ -42,8 +42,8 @@ class Runtime(Generic[S]):
     listener: Listener
     tokens: CallerTokens
     peers: Peers
-    # Set at shutdown, when every signal of the listener is set too. A call that waits should then return.
-    stopping: asyncio.Event
+    # When it is `stopping`, every signal of the listener is set too.
+    lifecycle: Lifecycle
     consumers: list[str] = field(default_factory=list)
 
     def consumer(self, name: str, handle: Handler) -> Worker:
@@ -101,9 +101,7 @@ def run_service(name: str, settings: S, assemble: Assemble[S], *, peers: Mapping
                 confined=True,
             ) as db,
             Peers.open(name, peers or {}, tokens, settings.rpc_timeout_seconds, tls) as callable_peers,
-            assemble(
-                runtime := Runtime(name, settings, db, listener, tokens, callable_peers, lifecycle.stopping)
-            ) as parts,
+            assemble(runtime := Runtime(name, settings, db, listener, tokens, callable_peers, lifecycle)) as parts,
         ):
             lifecycle.readings += [read_pools, functools.partial(read_backlogs, db, runtime.consumers), *parts.readings]
             server = build_server(settings, grpc_services(name), parts.handlers, tokens, lifecycle, tls)

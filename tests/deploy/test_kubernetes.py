@@ -48,7 +48,7 @@ def test_each_call_goes_to_a_headless_service_at_the_port_where_its_pods_listen(
         host, port = example.environment(caller)[f"BALCAO_{called.upper()}_ADDRESS"].split(":")
         service = example.specs("Service")[host]
 
-        assert service["clusterIP"] == "None"
+        assert (service["clusterIP"], service["publishNotReadyAddresses"]) == ("None", True)
         assert [n for n, pod in example.pods.items() if selects({"matchLabels": service["selector"]}, pod)] == [called]
         assert example.environment(called)["BALCAO_LISTEN"] == f"0.0.0.0:{port}"
 

@@ -97,14 +97,15 @@ async def test_a_consumer_that_is_stuck_shows_its_backlog_its_lag_and_its_parked
     await desk.mesh.database.fetch("DELETE FROM core.deliveries WHERE organization_id = $1", desk.id)
 
 
-async def test_a_service_whose_pool_is_full_says_so_and_stays_ready(desk):
+async def test_users_who_fill_the_pool_show_in_it_and_leave_room_for_the_services_own_work(desk):
     monitor = desk.mesh.monitor("directory")
     async with holding(desk, "SELECT FROM directory.settings WHERE organization_id = $1 FOR UPDATE", desk.id) as stuck:
-        calls = [asyncio.create_task(desk.admin.patch("/settings", visibility_mode="own")) for _ in range(10)]
-        await stuck(10)
+        calls = [asyncio.create_task(desk.admin.patch("/settings", visibility_mode="own")) for _ in range(12)]
+        await stuck(8)
         value = await monitor.scrape()
-        assert value("balcao_pool_connections", state="busy") == value("balcao_pool_limit", pool="directory") == 10
-        assert value("balcao_ready") == 1
+        assert 8 <= value("balcao_pool_connections", state="busy") <= value("balcao_pool_limit", pool="directory") == 10
+        # Checking its credential takes one of the directory's connections.
+        assert await desk.admin.conversations() == []
     await asyncio.gather(*calls)
 
 
@@ -114,3 +115,4 @@ async def test_without_its_database_a_service_is_alive_but_not_ready_and_still_g
         await eventually(lambda: lost.monitor.value("balcao_worker_failures_total", worker="health"))
         assert await lost.monitor.get("/readyz") == (503, "not ready\n")
         assert "balcao_consumer_lag_seconds" not in (await lost.monitor.get("/metrics"))[1]
+        assert await lost.monitor.value("balcao_worker_failures_total", worker="gauges")

@@ -3,12 +3,15 @@
 import asyncio
 import contextlib
 
+import pytest
+
 from balcao.directory.v1.directory_pb2 import GetMeRequest, GetMeResponse
 from balcao_cli.ports import free_port
 from balcao_directory.organizations import create_organization
 from balcao_runtime.db.migrate import packaged_migrations
 from balcao_runtime.rpc.client import Peers
 from tests.operations.names import Names
+from tests.support.steps import sender_paused
 from tests.support.waiting import eventually
 
 
@@ -84,3 +87,24 @@ async def test_a_replica_that_is_newer_than_the_schema_neither_serves_nor_works_
         await database.fetch("UPDATE core.migrations SET name = $1 WHERE name = 'hidden'", newest)
         await eventually(early.monitor.is_ready)
         await eventually(lambda: database.value(audited))
+
+
+async def test_a_draining_ingest_leaves_the_queued_sends_to_another(desk):
+    key = await desk.customer_writes()
+    async with desk.mesh.configured("ingest", DRAIN_SECONDS="1000"):
+        draining = desk.mesh.processes["ingest"]
+        try:
+            async with sender_paused(desk):
+                (message,) = (await desk.admin.post(f"/conversations/{key}/messages", body="Bom dia"))["messages"]
+                draining.terminate()
+
+                async def has_noticed():
+                    return not await desk.mesh.monitor("ingest").is_ready()
+
+                await eventually(has_noticed)
+            await desk.mesh.database.fetch("SELECT pg_notify('balcao_ingest', 'outbox')")
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(desk.number.wait_for_sent(1), 1)
+        finally:
+            draining.kill()
+    await desk.wait_for_status(message, "sent")

@@ -81,6 +81,10 @@ async def test_a_used_desk_passes_doctor_and_serves_from_a_new_cluster(postgres,
         async with connect(postgres.superuser_url) as superuser:
             await superuser.execute(f"DROP DATABASE {name} WITH (FORCE)")
             await superuser.execute(f"CREATE DATABASE {name} OWNER {name}_owner")
+        cut_short = tmp_path / "cut.dump"
+        cut_short.write_bytes(dump.read_bytes()[:-100])
+        assert "pg_restore" in (await balcao("restore", cut_short, DATABASE_URL=database.owner_url)).refusal
+        assert await database.value("SELECT to_regnamespace('core')") is None
         assert (
             "stay queued" in (await balcao("restore", dump, "--resume-sends", DATABASE_URL=database.owner_url)).output
         )

@@ -31,6 +31,8 @@ metadata:
   name: assignment
 spec:
   clusterIP: None
+  # Callers watch health themselves, and gRPC backs off for minutes from a name with no address.
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: assignment}
   ports:
     - {name: grpc, port: 50051}

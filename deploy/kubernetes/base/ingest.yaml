@@ -40,6 +40,8 @@ metadata:
   name: ingest
 spec:
   clusterIP: None
+  # Callers watch health themselves, and gRPC backs off for minutes from a name with no address.
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: ingest}
   ports:
     - {name: grpc, port: 50051}

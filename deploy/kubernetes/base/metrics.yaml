@@ -32,6 +32,8 @@ metadata:
   name: metrics
 spec:
   clusterIP: None
+  # Callers watch health themselves, and gRPC backs off for minutes from a name with no address.
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: metrics}
   ports:
     - {name: grpc, port: 50051}

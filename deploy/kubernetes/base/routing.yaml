@@ -34,6 +34,8 @@ metadata:
   name: routing
 spec:
   clusterIP: None
+  # Callers watch health themselves, and gRPC backs off for minutes from a name with no address.
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: routing}
   ports:
     - {name: grpc, port: 50051}

@@ -1,5 +1,6 @@
 """Connections, and transactions that tell Postgres who is asking."""
 
+import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator
@@ -23,6 +24,8 @@ _WAIT = Histogram("balcao_pool_wait_seconds", "The wait for a connection.", ["po
 _open: "dict[asyncpg.Pool[asyncpg.Record], str]" = {}
 
 _CONNECT_SECONDS = 5
+# Connections that people and tokens cannot take, so that a flood of their calls starves no webhook and no worker.
+_RESERVED = 2
 # Above the usual deadline of a call to a service, for which routing keeps its transaction open.
 _IDLE_SECONDS = 15
 _SET_CALLER = """
@@ -77,6 +80,7 @@ class Database:
     def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", timeout_seconds: float, name: str = "") -> None:
         self._pool = pool
         self._wait = _WAIT.labels(name)
+        self._for_users = asyncio.Semaphore(max(pool.get_max_size() - _RESERVED, _RESERVED))
         self._timeout_seconds = timeout_seconds
 
     @classmethod
@@ -127,21 +131,34 @@ class Database:
     @contextlib.asynccontextmanager
     async def transaction(self, caller: Caller) -> AsyncIterator[Transaction]:
         """Commit when the block ends, or roll back if it raises."""
-        async with self.lookup() as connection, connection.transaction():
+        async with self._connection(caller) as connection, connection.transaction():
             await act_as(connection, caller)
             yield connection
 
     @contextlib.asynccontextmanager
     async def snapshot(self, caller: Caller) -> AsyncIterator[Transaction]:
         """A read-only transaction whose statements all see the same moment."""
-        async with self.lookup() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        async with (
+            self._connection(caller) as connection,
+            connection.transaction(isolation="repeatable_read", readonly=True),
+        ):
             await act_as(connection, caller)
             yield connection
 
-    @contextlib.asynccontextmanager
-    async def lookup(self) -> AsyncIterator[Transaction]:
+    def lookup(self) -> contextlib.AbstractAsyncContextManager[Transaction]:
         """A connection with no caller. It sees no row, and serves the functions that resolve or find work."""
+        return self._connection(None)
+
+    @contextlib.asynccontextmanager
+    async def _connection(self, caller: Caller | None) -> AsyncIterator[Transaction]:
         started = time.monotonic()
-        async with self._pool.acquire(timeout=self._timeout_seconds) as connection:
-            self._wait.observe(time.monotonic() - started)
-            yield connection
+        if is_user := caller is not None and caller.kind != "system":
+            async with asyncio.timeout(self._timeout_seconds):
+                await self._for_users.acquire()
+        try:
+            async with self._pool.acquire(timeout=self._timeout_seconds) as connection:
+                self._wait.observe(time.monotonic() - started)
+                yield connection
+        finally:
+            if is_user:
+                self._for_users.release()

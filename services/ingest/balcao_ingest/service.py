@@ -58,7 +58,7 @@ async def assemble(runtime: Runtime[IngestSettings]) -> AsyncIterator[Parts]:
                 ImportHandlers(runtime),
             ],
             workers=[
-                Sender(outbox, http, settings, runtime.listener.signal("outbox")).run,
+                Sender(runtime, outbox, http).run,
                 runtime.poller("echoes", outbox.release_stranded_echoes),
                 runtime.poller("erasures", functools.partial(erase_webhooks, db)),
                 runtime.consumer("moves", move_messages),

@@ -40,7 +40,7 @@ class LeaseHandlers:
     def __init__(self, runtime: Runtime[AssignmentSettings]) -> None:
         self._db = runtime.db
         self._listener = runtime.listener
-        self._stopping = runtime.stopping
+        self._stopping = runtime.lifecycle.stopping
         self._poll_seconds = runtime.settings.poll_seconds
 
     async def LeaseTurns(self, request: pb.LeaseTurnsRequest, caller: Caller) -> pb.LeaseTurnsResponse:

@@ -89,7 +89,7 @@ class _Hub:
     async def next_for(self, stream: _Stream) -> pb.WatchEventsResponse:
         stream.answer = asyncio.get_running_loop().create_future()
         self._waiting.add(stream)
-        if self._is_behind(stream) or self._runtime.stopping.is_set():
+        if self._is_behind(stream) or self._runtime.lifecycle.stopping.is_set():
             self._news.set()
         try:
             return await stream.answer
@@ -103,7 +103,7 @@ class _Hub:
         while True:
             self._news.clear()
             try:
-                if self._runtime.stopping.is_set():
+                if self._runtime.lifecycle.stopping.is_set():
                     raise Unavailable("This replica is stopping. Open the stream again with the last id.")
                 await self._round()
             except Exception as error:

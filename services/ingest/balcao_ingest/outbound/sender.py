@@ -15,6 +15,7 @@ from balcao_runtime import tracing
 from balcao_runtime.batching import Batcher
 from balcao_runtime.db.failures import is_transient
 from balcao_runtime.loops import repeat
+from balcao_runtime.service import Runtime
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +23,12 @@ _RECORD_ATTEMPTS = 60
 
 
 class Sender:
-    def __init__(self, outbox: Outbox, http: Http, settings: IngestSettings, wake: asyncio.Event) -> None:
+    def __init__(self, runtime: Runtime[IngestSettings], outbox: Outbox, http: Http) -> None:
         self._outbox = outbox
         self._http = http
-        self._settings = settings
-        self._wake = wake
+        self._settings = runtime.settings
+        self._lifecycle = runtime.lifecycle
+        self._wake = runtime.listener.signal("outbox")
         self._alarm: asyncio.TimerHandle | None = None
         self._calls: set[asyncio.Task[None]] = set()
         self._in_flight: Counter[str] = Counter()
@@ -41,6 +43,9 @@ class Sender:
             await self._drain()
 
     async def _step(self) -> None:
+        # A send begun now might not have the time to end.
+        if self._lifecycle.is_draining:
+            return
         # Shielded: a shutdown between taking and calling would leave a message that never left as unknown.
         await asyncio.shield(self._track(self._dispatch()))
 
