@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 RUN_READY := .venv/run.stamp
 DEV_READY := .venv/dev.stamp
 
-.PHONY: help run test chaos check format proto lock console wheel clean postgres
+.PHONY: help run test chaos bench check format proto lock console wheel clean postgres
 
 help:
 	@echo "Each target installs what it needs. Pass options with ARGS, as in: make test ARGS='-k routing'"
@@ -22,6 +22,9 @@ test: $(DEV_READY) postgres console ## Run the tests
 
 chaos: $(DEV_READY) postgres ## Run traffic through crashes and restarts; ARGS=--short for one round
 	unset PYTHONDONTWRITEBYTECODE; $(WITH_VENV) $(BIN)/python -m tests.faults $(ARGS)
+
+bench: $(DEV_READY) postgres ## Load-test the mesh, in about half an hour; ARGS=--help for less
+	$(BIN)/python -m bench $(ARGS)
 
 check: $(DEV_READY) ## Check style, types, imports, contracts and deploy/
 	$(BIN)/ruff check

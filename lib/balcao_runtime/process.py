@@ -25,7 +25,7 @@ _OPEN_FILES = 65_536
 def run_process(name: str, settings: ProcessSettings, serve: Callable[[Lifecycle], Awaitable[None]]) -> None:
     """Run `serve`, which must wind down and return once the lifecycle is `stopping`."""
     logs.configure(name, settings.log_level)
-    _allow_many_connections()
+    allow_many_connections()
 
     async def main() -> None:
         lifecycle, signalled = Lifecycle(), stop_on_signals()
@@ -56,7 +56,7 @@ def stop_on_signals() -> asyncio.Event:
     return stopping
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     """The usual soft limit of 1,024 open files is less than one busy desk's event streams."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):

@@ -1,0 +1,14 @@
+"""What one run measured."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Figures:
+    conversations: int
+    # Each name ends with its unit: `_rate` is per second, `_ms`, `_s` and `_mb` are what they say.
+    values: dict[str, float] = field(default_factory=dict)
+    # For the plot.
+    series: dict[str, list[float]] = field(default_factory=dict)
+    # Microseconds of processor time per request, by scenario and process.
+    costs: dict[str, dict[str, float]] = field(default_factory=dict)

@@ -1,0 +1,73 @@
+"""The inbox and the fixed metrics, one request at a time on an otherwise idle mesh."""
+
+import math
+import random
+import statistics
+import time
+from datetime import datetime
+
+from bench import load
+from bench.desk import Desk, Member, expect, sql
+from bench.figures import Figures
+
+# Well within the rate limit of a credential.
+_READS = 200
+_WARM_UP = 20
+_REPORTS = 9
+_PAGE = 50
+
+
+async def _timed(desk: Desk, member: Member, paths: list[str]) -> list[float]:
+    requests = [load.request(desk.site.url, "GET", f"/api/v1{path}", member.headers) for path in paths]
+    outcome = await load.flat_out(desk.site.url, requests, connections=1, seconds=60)
+    expect(set(outcome.statuses), {200}, f"statuses of {paths[0]}")
+    return outcome.milliseconds()
+
+
+async def inbox(desk: Desk, figures: Figures, seconds: float) -> None:
+    live = await desk.ask(sql.live)
+    agent = await desk.log_in(desk.site.seeded["agent_emails"][0])
+    for role, member in (("agent", agent), ("manager", desk.manager)):
+        visible = [row for row in live if role == "manager" or row["owner"] in (None, member.id)]
+        owners = [row["owner"] for row in visible]
+        counts = {"mine": owners.count(member.id), "unassigned": owners.count(None), "all": len(owners)}
+        expect(await desk.call(member, "GET", "/conversations/counts"), counts, f"the {role}'s counts")
+        page = {one["id"] for one in (await desk.call(member, "GET", "/conversations"))["conversations"]}
+        expect(len(page & {row["id"] for row in visible}), min(_PAGE, len(visible)), f"the {role}'s page")
+
+        count = _WARM_UP + _READS
+        threads = random.Random(0).choices(visible, k=count)
+        for name, paths in {
+            "page": ["/conversations"] * count,
+            "queue": ["/conversations?assigned_to=unassigned"] * count,
+            "counts": ["/conversations/counts"] * count,
+            "thread": [f"/conversations/{row['id']}/messages" for row in threads],
+        }.items():
+            milliseconds = (await _timed(desk, member, paths))[_WARM_UP:]
+            figures.values[f"{role}_{name}_p50_ms"] = statistics.median(milliseconds)
+            figures.values[f"{role}_{name}_p95_ms"] = load.percentile(milliseconds, 0.95)
+
+
+async def metrics(desk: Desk, figures: Figures, seconds: float) -> None:
+    """The plain formula is both the baseline and the check."""
+    report = await desk.call(desk.manager, "GET", "/metrics/attendants")
+    figures.values["metrics_ms"] = statistics.median(
+        await _timed(desk, desk.manager, ["/metrics/attendants"] * _REPORTS)
+    )
+
+    window = {"start": datetime.fromisoformat(report["from"]), "end": datetime.fromisoformat(report["to"])}
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        plain, funnel = await desk.ask(sql.plain_figures, **window), await desk.ask(sql.plain_funnel)
+        times.append(time.perf_counter() - started)
+    figures.values["plain_metrics_ms"] = statistics.median(times) * 1000
+
+    stages = {stage["stage_id"]: stage["count"] for stage in report["funnel"] if stage["count"]}
+    expect(stages, dict(map(tuple, funnel)), "the funnel")
+    reported = {row["user_id"]: row for row in report["attendants"]}
+    for user_id, won, lost, handled, mean in plain:
+        row = reported[user_id]
+        expect((row["won"], row["lost"], row["conversations_handled"]), (won, lost, handled), "an attendant's figures")
+        is_close = math.isclose(row["avg_first_response_seconds"] or 0, mean or 0, abs_tol=0.001)
+        expect(is_close, True, "an attendant's first response is the plain formula's")

@@ -1,0 +1,93 @@
+"""One run of the scenarios on one size of history."""
+
+import contextlib
+import functools
+import sys
+import time
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from balcao_cli.doctor.examination import examine_database
+from bench import endurance, ingest, reads, routing, site, streams
+from bench.desk import Desk, Wrong, expect, sql
+from bench.figures import Figures
+
+Scenario = Callable[[Desk, Figures, float], Awaitable[None]]
+
+# In this order: the first ones need the queue as it was seeded, and the ones after routing find nobody free.
+SCENARIOS: dict[str, list[Scenario]] = {
+    "inbox": [reads.inbox],
+    "metrics": [reads.metrics],
+    "streams": [streams.many_streams],
+    "routing": [ingest.lone_webhook, routing.freed_slot, routing.drain],
+    "receipts": [ingest.health, ingest.receipt_capacity, ingest.receipt_latency],
+    "texts": [ingest.text_capacity, ingest.text_latency],
+    "spread": [ingest.spread_capacity],
+    "overload": [endurance.overload],
+}
+# These need the processes, and so a mesh that is started here.
+LOCAL_ONLY = ("unbatched", "soak")
+_STARTED = time.monotonic()
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    url: str | None
+    names: Collection[str]
+    seconds: float
+    soak_seconds: float
+
+
+def say(line: str) -> None:
+    minutes, seconds = divmod(int(time.monotonic() - _STARTED), 60)
+    print(f"{minutes:2}:{seconds:02}  {line}", file=sys.stderr, flush=True)
+
+
+async def measure(plan: Plan, conversations: int, *, soak: bool) -> tuple[Figures, str]:
+    """Also returns the version of Postgres."""
+    figures = Figures(conversations)
+    say(f"{conversations:,} conversations")
+    data = None if plan.url else await site.seeded_copy(plan.folder, conversations, say)
+    async with contextlib.AsyncExitStack() as stack:
+        if data:
+            target = await stack.enter_async_context(site.local(data))
+        else:
+            target = await site.remote(str(plan.url), conversations, say)
+        desk = await stack.enter_async_context(Desk.open(target))
+        version, *durability = await desk.ask(sql.server)
+        if "off" in durability:
+            raise Wrong("Postgres must have fsync and synchronous_commit on.")
+        for name, scenarios in SCENARIOS.items():
+            for scenario in scenarios if name in plan.names else ():
+                await _run(scenario, desk, figures, plan.seconds)
+        if data and soak and "soak" in plan.names and plan.soak_seconds:
+            say(f"Soaking for {plan.soak_seconds:.0f} s")
+            await _run(endurance.soak, desk, figures, plan.soak_seconds)
+        if "doctor" in plan.names:
+            await _run(_doctor, desk, figures, 0)
+    if data and "unbatched" in plan.names:
+        async with site.local(data, WEBHOOK_BATCH_SIZE="1", EVENT_BATCH_SIZE="1") as target, Desk.open(target) as desk:
+            for scenario, name in ((ingest.receipt_capacity, "receipts"), (ingest.text_capacity, "texts")):
+                await _run(functools.partial(scenario, name=f"unbatched_{name}"), desk, figures, plan.seconds / 2)
+    return figures, version
+
+
+async def _doctor(desk: Desk, figures: Figures, seconds: float) -> None:
+    started = time.perf_counter()
+    expect(list((await examine_database(desk.site.database_url)).breaches), [], "the doctor's findings")
+    figures.values["doctor_s"] = time.perf_counter() - started
+
+
+async def _run(scenario: Scenario, desk: Desk, figures: Figures, seconds: float) -> None:
+    known, costed = set(figures.values), set(figures.costs)
+    await scenario(desk, figures, seconds)
+    say(
+        "  ".join(
+            f"{name} {value:,.{2 if value < 10 else 0}f}" for name, value in figures.values.items() if name not in known
+        )
+    )
+    for name in figures.costs.keys() - costed:
+        if costs := figures.costs[name]:
+            say("  µs each: " + ", ".join(f"{process} {cost:.0f}" for process, cost in costs.items() if cost >= 0.5))
