@@ -12,7 +12,9 @@ from bench.figures import Figures
 from bench.streams import delays, listening
 from bench.webhooks import Number
 
-CONNECTIONS = 256
+# Enough to keep two full batches in flight while two more gather.
+CONNECTIONS = 1024
+_FEW = 64
 RECEIPT_RATE = 2000
 TEXT_RATE = 1000
 _ORGANIZATIONS = 200
@@ -48,10 +50,12 @@ async def check_receipts(desk: Desk, receipts: Receipts, outcome: load.Outcome) 
     expect(right, len(expected), "messages with their last receipt's status, also in the metrics")
 
 
-async def _capacity(desk: Desk, figures: Figures, name: str, requests: Sequence[bytes], seconds: float) -> load.Outcome:
+async def _capacity(
+    desk: Desk, figures: Figures, name: str, requests: Sequence[bytes], seconds: float, connections: int = CONNECTIONS
+) -> load.Outcome:
     await desk.caught_up()
     before = desk.site.processor_seconds()
-    outcome = await load.flat_out(desk.site.url, requests, connections=CONNECTIONS, seconds=seconds)
+    outcome = await load.flat_out(desk.site.url, requests, connections=connections, seconds=seconds)
     ended = await desk.caught_up()
     after, count = desk.site.processor_seconds(), len(outcome.accepted)
     expect(set(outcome.statuses) - {503}, {200}, f"statuses of {name}")
@@ -63,7 +67,8 @@ async def _capacity(desk: Desk, figures: Figures, name: str, requests: Sequence[
 
 async def health(desk: Desk, figures: Figures, seconds: float) -> None:
     requests = [load.request(desk.site.url, "GET", "/healthz", {})] * int(seconds * _MOST_HEALTH_CHECKS)
-    await _capacity(desk, figures, "healthz", requests, seconds / 2)
+    # With few connections, which is how it goes fastest.
+    await _capacity(desk, figures, "healthz", requests, seconds / 2, _FEW)
 
 
 async def lone_webhook(desk: Desk, figures: Figures, seconds: float) -> None:
@@ -76,7 +81,11 @@ async def lone_webhook(desk: Desk, figures: Figures, seconds: float) -> None:
 
 async def receipt_capacity(desk: Desk, figures: Figures, seconds: float, name: str = "receipts") -> None:
     receipts = await receipts_for_new_sends(desk, int(seconds * (_MOST_RECEIPTS if name == "receipts" else 1000)))
-    await check_receipts(desk, receipts, await _capacity(desk, figures, name, receipts.requests, seconds))
+    await check_receipts(
+        desk,
+        receipts,
+        await _capacity(desk, figures, name, receipts.requests, seconds, CONNECTIONS if name == "receipts" else _FEW),
+    )
 
 
 async def receipt_latency(desk: Desk, figures: Figures, seconds: float) -> None:
@@ -89,7 +98,12 @@ async def receipt_latency(desk: Desk, figures: Figures, seconds: float) -> None:
 
 async def text_capacity(desk: Desk, figures: Figures, seconds: float, name: str = "texts") -> None:
     texts = desk.texts(await desk.customers(), int(seconds * _MOST_TEXTS))
-    await desk.check_stored(texts, (await _capacity(desk, figures, name, texts.requests, seconds)).accepted)
+    await desk.check_stored(
+        texts,
+        (
+            await _capacity(desk, figures, name, texts.requests, seconds, CONNECTIONS if name == "texts" else _FEW)
+        ).accepted,
+    )
 
 
 async def text_latency(desk: Desk, figures: Figures, seconds: float) -> None:

@@ -68,7 +68,10 @@ async def measure(plan: Plan, conversations: int, *, soak: bool) -> tuple[Figure
         if "doctor" in plan.names:
             await _run(_doctor, desk, figures, 0)
     if data and "unbatched" in plan.names:
-        async with site.local(data, WEBHOOK_BATCH_SIZE="1", EVENT_BATCH_SIZE="1") as target, Desk.open(target) as desk:
+        async with (
+            site.local(data, WEBHOOK_BATCH_SIZE="1", WEBHOOK_BATCHES_IN_FLIGHT="8", EVENT_BATCH_SIZE="1") as target,
+            Desk.open(target) as desk,
+        ):
             for scenario, name in ((ingest.receipt_capacity, "receipts"), (ingest.text_capacity, "texts")):
                 await _run(functools.partial(scenario, name=f"unbatched_{name}"), desk, figures, plan.seconds / 2)
     return figures, version

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from opentelemetry import trace
 from prometheus_client import Histogram
@@ -35,7 +35,7 @@ class Batcher(Generic[Item, Result]):
     """Sends whatever gathered while the previous batch was in flight.
 
     There is no timer, so a lone request waits for nothing, and batches grow with the load.
-    `send` returns one result per item, in order.
+    `send` returns one result per item, in order. A batch that is full need not wait, up to `max_in_flight` of them.
 
     A newcomer is refused at once while the line is full, or while its head has waited `max_wait_seconds`. So under
     overload those who are let in are still answered soon. Whoever has waited `give_up_seconds` is refused too.
@@ -48,6 +48,7 @@ class Batcher(Generic[Item, Result]):
         *,
         max_items: int,
         max_waiting: int,
+        max_in_flight: int = 1,
         max_bytes: int = 4 << 20,
         max_waiting_bytes: int = 64 << 20,
         max_wait_seconds: float = math.inf,
@@ -57,6 +58,7 @@ class Batcher(Generic[Item, Result]):
         self._send = send
         self._max_items = max_items
         self._max_waiting = max_waiting
+        self._max_in_flight = max_in_flight
         self._max_bytes = max_bytes
         self._max_waiting_bytes = max_waiting_bytes
         self._max_wait_seconds = max_wait_seconds
@@ -64,7 +66,7 @@ class Batcher(Generic[Item, Result]):
         self._sizes, self._shed = _SIZE.labels(name), SHED.labels(name)
         self._waiting: deque[_Waiter[Item, Result]] = deque()
         self._waiting_bytes = 0
-        self._pump: asyncio.Task[None] | None = None
+        self._pumps: set[asyncio.Task[Any] | None] = set()
 
     def check_room(self) -> None:
         """Raise if a newcomer would be refused."""
@@ -81,25 +83,34 @@ class Batcher(Generic[Item, Result]):
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Waiter(item, size, answer, trace.get_current_span().get_span_context(), time.monotonic()))
         self._waiting_bytes += size
-        if self._pump is None or self._pump.done():
+        if len(self._pumps) < self._max_in_flight and self._may_start(len(self._pumps)):
             # A fresh context: the batch belongs to none of its requests.
-            self._pump = asyncio.create_task(self._drain(), context=contextvars.Context())
+            self._pumps.add(asyncio.create_task(self._pump(), context=contextvars.Context()))
         return await answer
 
-    async def _drain(self) -> None:
-        while batch := self._take():
-            self._sizes.observe(len(batch))
-            try:
-                with tracing.batch_span(self._name, [waiter.span for waiter in batch]):
-                    results = await self._send([waiter.item for waiter in batch])
-                # Paired up first: with a result missing, the others may belong to their neighbours.
-                for waiter, result in list(zip(batch, results, strict=True)):
-                    if not waiter.answer.done():
-                        waiter.answer.set_result(result)
-            except Exception as error:
-                for waiter in batch:
-                    if not waiter.answer.done():
-                        waiter.answer.set_exception(error)
+    def _may_start(self, in_flight: int) -> bool:
+        return not in_flight or len(self._waiting) >= self._max_items
+
+    async def _pump(self) -> None:
+        try:
+            while self._may_start(len(self._pumps) - 1) and (batch := self._take()):
+                await self._deliver(batch)
+        finally:
+            self._pumps.discard(asyncio.current_task())
+
+    async def _deliver(self, batch: list[_Waiter[Item, Result]]) -> None:
+        self._sizes.observe(len(batch))
+        try:
+            with tracing.batch_span(self._name, [waiter.span for waiter in batch]):
+                results = await self._send([waiter.item for waiter in batch])
+            # Paired up first: with a result missing, the others may belong to their neighbours.
+            for waiter, result in list(zip(batch, results, strict=True)):
+                if not waiter.answer.done():
+                    waiter.answer.set_result(result)
+        except Exception as error:
+            for waiter in batch:
+                if not waiter.answer.done():
+                    waiter.answer.set_exception(error)
 
     def _take(self) -> list[_Waiter[Item, Result]]:
         too_old = time.monotonic() - self._give_up_seconds

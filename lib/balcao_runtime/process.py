@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import resource
@@ -26,6 +27,8 @@ def run_process(name: str, settings: ProcessSettings, serve: Callable[[Lifecycle
     """Run `serve`, which must wind down and return once the lifecycle is `stopping`."""
     logs.configure(name, settings.log_level)
     allow_many_connections()
+    # A batch keeps thousands of objects alive, and with the default of 700 each would be walked again and again.
+    gc.set_threshold(50_000, 10, 10)
 
     async def main() -> None:
         lifecycle, signalled = Lifecycle(), stop_on_signals()

@@ -46,11 +46,11 @@ class Runtime(Generic[S]):
     lifecycle: Lifecycle
     consumers: list[str] = field(default_factory=list)
 
-    def consumer(self, name: str, handle: Handler) -> Worker:
+    def consumer(self, name: str, handle: Handler, *, by_key: bool = False, rest: float = 0) -> Worker:
         """A worker for the events that a migration subscribed `<service>.<name>` to."""
         name = f"{self.name}.{name}"
         self.consumers.append(name)
-        return self.poller(name, Consumer(name, handle, self.db, self.settings).step)
+        return self.poller(name, Consumer(name, handle, self.db, self.settings, by_key=by_key, rest=rest).step)
 
     def poller(self, topic: str, step: Callable[[], Awaitable[bool | None]]) -> Worker:
         """A worker that runs `step` when the topic is notified, and on a timer behind that."""

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,8 @@ BALCAO = (sys.executable, "-m", "balcao")
 
 
 def environment(settings):
-    """`settings` go by their names after `BALCAO_`. The developer's own are left out."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("BALCAO_")}
+    """`settings` go by their names after `BALCAO_`. The developer's own are left out, but for their Postgres."""
+    inherited = {name: value for name, value in os.environ.items() if not re.match("BALCAO_(?!POSTGRES_BIN)", name)}
     return inherited | {f"BALCAO_{name}": value for name, value in settings.items()}
 
 

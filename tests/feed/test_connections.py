@@ -17,6 +17,7 @@ from balcao_cli.ports import LOOPBACK, free_port
 from balcao_gateway.events import frames
 from balcao_runtime.db.listener import Listener
 from balcao_runtime.db.pool import Database
+from balcao_runtime.lifecycle import Lifecycle
 from tests.feed.streams import head, mark, over_grpc, over_sse
 from tests.support.waiting import eventually
 
@@ -157,7 +158,7 @@ async def test_a_quiet_stream_is_kept_alive_and_a_closed_one_leaves_no_task_and_
     settings = SimpleNamespace(poll_seconds=0.05, feed_keepalive_seconds=0.05, feed_stall_seconds=1)
     async with Database.open(url, name="test") as db:
         listener = Listener(url, "assignment")
-        feed = FeedHandlers(SimpleNamespace(settings=settings, db=db, listener=listener, stopping=asyncio.Event()))
+        feed = FeedHandlers(SimpleNamespace(settings=settings, db=db, listener=listener, lifecycle=Lifecycle()))
         before = asyncio.all_tasks()
         streams = [feed.WatchEvents(WatchEventsRequest(), caller) for _ in range(2)]
         for stream in streams:

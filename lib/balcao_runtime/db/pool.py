@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import functools
+import random
 import time
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -26,11 +28,15 @@ _open: "dict[asyncpg.Pool[asyncpg.Record], str]" = {}
 _CONNECT_SECONDS = 5
 # Connections that people and tokens cannot take, so that a flood of their calls starves no webhook and no worker.
 _RESERVED = 2
+_USES_OF_A_PLAN = 200
 # Above the usual deadline of a call to a service, for which routing keeps its transaction open.
 _IDLE_SECONDS = 15
 _SET_CALLER = """
     SELECT set_config('balcao.caller_kind', $1, true), set_config('balcao.caller_id', $2, true),
            set_config('balcao.organizations', $3::uuid[]::text, true), set_config('balcao.request_id', $4, true)
+"""
+_SET_CALLER_BY_KEY = f"""
+    {_SET_CALLER}, set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)
 """
 # Whoever may create schemas may have made ours, and row-level security does not bind a table's owner.
 _IS_UNCONFINED = """
@@ -39,16 +45,27 @@ _IS_UNCONFINED = """
 """
 
 
-async def act_as(tx: Transaction, caller: Caller) -> None:
-    """Name the caller for the rest of the transaction. Row-level security reads it from there."""
-    await tx.execute(_SET_CALLER, caller.kind, caller.id, caller.organization_ids, request_id.get())
+async def act_as(tx: Transaction, caller: Caller, *, by_key: bool = False) -> None:
+    """Name the caller for the rest of the transaction. Row-level security reads it from there.
+
+    With `by_key` the transaction also reuses its plans, those of functions and foreign keys included. That suits
+    statements which reach rows by their keys. It does not suit a filter that may be null, or an index that depends on
+    the arguments.
+    """
+    statement = _SET_CALLER_BY_KEY if by_key else _SET_CALLER
+    await tx.execute(statement, caller.kind, caller.id, caller.organization_ids, request_id.get())
+    # The best plan for a nearly empty table can be to read all of it, and it must not outlive the table's growth.
+    if by_key and random.random() < 1 / _USES_OF_A_PLAN:
+        await tx.execute("DISCARD PLANS")
     if "write" not in caller.scopes:
         await tx.execute("SET TRANSACTION READ ONLY")
 
 
 async def prepare_connection(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
     # Ids are strings everywhere, as in protobuf and JSON.
-    await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
+    await connection.set_type_codec(
+        "uuid", schema="pg_catalog", encoder=_id_to_bytes, decoder=_id_from_bytes, format="binary"
+    )
     await connection.set_type_codec("jsonb", schema="pg_catalog", encoder=_to_json, decoder=orjson.loads)
 
 
@@ -56,6 +73,18 @@ async def _prepare_confined(connection: "asyncpg.Connection[asyncpg.Record]") ->
     if await connection.fetchval(_IS_UNCONFINED):
         raise StartupError("BALCAO_DATABASE_URL must name this service's own role: this user bypasses row security.")
     await prepare_connection(connection)
+
+
+# A batch repeats its organization and channel in every row, and its other ids in every statement.
+@functools.lru_cache(maxsize=4096)
+def _id_to_bytes(key: object) -> bytes:
+    return bytes.fromhex(str(key).replace("-", ""))
+
+
+@functools.lru_cache(maxsize=4096)
+def _id_from_bytes(key: bytes) -> str:
+    digits = key.hex()
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
 def _to_json(value: Any) -> str:
@@ -129,20 +158,20 @@ class Database:
         return self._pool.get_size() == self._pool.get_max_size() and not self._pool.get_idle_size()
 
     @contextlib.asynccontextmanager
-    async def transaction(self, caller: Caller) -> AsyncIterator[Transaction]:
+    async def transaction(self, caller: Caller, *, by_key: bool = False) -> AsyncIterator[Transaction]:
         """Commit when the block ends, or roll back if it raises."""
         async with self._connection(caller) as connection, connection.transaction():
-            await act_as(connection, caller)
+            await act_as(connection, caller, by_key=by_key)
             yield connection
 
     @contextlib.asynccontextmanager
-    async def snapshot(self, caller: Caller) -> AsyncIterator[Transaction]:
+    async def snapshot(self, caller: Caller, *, by_key: bool = False) -> AsyncIterator[Transaction]:
         """A read-only transaction whose statements all see the same moment."""
         async with (
             self._connection(caller) as connection,
             connection.transaction(isolation="repeatable_read", readonly=True),
         ):
-            await act_as(connection, caller)
+            await act_as(connection, caller, by_key=by_key)
             yield connection
 
     def lookup(self) -> contextlib.AbstractAsyncContextManager[Transaction]:

@@ -1,6 +1,7 @@
 """Named SQL. Each package keeps its statements in `sql/*.sql`, in aiosql's format."""
 
 from collections.abc import Awaitable, Collection, Iterable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -65,7 +66,7 @@ def load_queries(beside: str) -> Queries:
 def columns(rows: Iterable[object], *names: str) -> dict[str, Sequence[Any]]:
     """Turn objects into one array per attribute, for a statement that unnests them."""
     rows = list(rows)
-    return {name: [getattr(row, name) for row in rows] for name in names}
+    return {name: list(map(attrgetter(name), rows)) for name in names}
 
 
 def arrays(keys: Collection[Key]) -> dict[str, list[str]]:

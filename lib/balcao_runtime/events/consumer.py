@@ -1,6 +1,9 @@
 """Consuming the event log."""
 
+import asyncio
+import functools
 import logging
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -21,11 +24,14 @@ log = logging.getLogger(__name__)
 
 _CONSUMED = Counter("balcao_events_consumed", "Events handled and committed.", ["consumer"])
 _ORGANIZATIONS_PER_BATCH = 50
+_MOST_REST_SECONDS = 0.25
 
-Handler = Callable[[Transaction, Sequence[Event]], Awaitable[None]]
+# It may return true to go on without a rest.
+Handler = Callable[[Transaction, Sequence[Event]], Awaitable[bool | None]]
 
 
 class _Delivery(NamedTuple):
+    address: tuple[int, int]
     organization_id: str
     event_id: int
     attempts: int
@@ -41,26 +47,48 @@ class _Delivery(NamedTuple):
         origin = event.origin
         origin.event_id, origin.actor_kind = self.event_id, self.actor_kind
         origin.actor_id, origin.request_id = self.actor_id or "", self.request_id or ""
-        origin.created_at.FromDatetime(self.created_at)
+        origin.created_at.seconds, origin.created_at.nanos = _seconds_and_nanos(self.created_at)
         return event
+
+
+# The events of one transaction share their time.
+@functools.lru_cache(maxsize=16)
+def _seconds_and_nanos(moment: datetime) -> tuple[int, int]:
+    return int(moment.timestamp()), moment.microsecond * 1000
 
 
 class Consumer:
     """Hands batches of events to a handler, and commits the handler's writes together with the progress.
 
     Events come in the order of their ids, but one that commits late or is retried comes after newer ones.
+
+    `by_key` is `act_as`'s. After a batch that was not full, it rests `rest` times as long as that took. A lone event
+    still waits for nothing, and a stream of them shares out the fixed cost of a batch.
     """
 
-    def __init__(self, name: str, handle: Handler, db: Database, settings: ServiceSettings) -> None:
+    def __init__(
+        self,
+        name: str,
+        handle: Handler,
+        db: Database,
+        settings: ServiceSettings,
+        *,
+        by_key: bool = False,
+        rest: float = 0,
+    ) -> None:
         self._name = name
         self._handle = handle
         self._db = db
         self._settings = settings
+        self._by_key = by_key
+        self._rest = rest
+        self._is_pressed: bool | None = False
         self._consumed = _CONSUMED.labels(name)
         self._last_organization: str | None = None
 
     async def step(self) -> bool:
         """Consume one batch. Return whether more may be waiting."""
+        started = time.monotonic()
         async with self._db.lookup() as tx, tx.transaction():
             organization_ids = await sql.organizations_take(
                 tx, consumer=self._name, after=self._last_organization, limit=_ORGANIZATIONS_PER_BATCH
@@ -68,7 +96,7 @@ class Consumer:
             if not organization_ids:
                 return False
             self._last_organization = organization_ids[-1]
-            await act_as(tx, Caller.system(organization_ids))
+            await act_as(tx, Caller.system(organization_ids), by_key=self._by_key)
             share = max(1, self._settings.event_batch_size // len(organization_ids))
             rows = await sql.delivery_batch(tx, consumer=self._name, organization_ids=organization_ids, share=share)
             deliveries = [_Delivery(*row) for row in rows]
@@ -77,12 +105,15 @@ class Consumer:
                 for delivery, error in failed:
                     await self._postpone(tx, delivery, error)
         self._consumed.inc(len(deliveries) - len(failed))
+        is_full = len(deliveries) >= share or len(organization_ids) == _ORGANIZATIONS_PER_BATCH
+        if self._rest and not is_full and not self._is_pressed:
+            await asyncio.sleep(min(self._rest * (time.monotonic() - started), _MOST_REST_SECONDS))
         # Another replica may have been woken for these organizations while we held them.
         return True
 
     async def _apply(self, tx: Transaction, deliveries: Sequence[_Delivery]) -> None:
-        await self._handle(tx, [delivery.event() for delivery in deliveries])
-        await sql.delivery_finish(tx, consumer=self._name, **columns(deliveries, "organization_id", "event_id"))
+        self._is_pressed = await self._handle(tx, [delivery.event() for delivery in deliveries])
+        await sql.delivery_finish(tx, **columns(deliveries, "address"))
 
     async def _postpone(self, tx: Transaction, delivery: _Delivery, error: Exception) -> None:
         parked = delivery.attempts + 1 >= self._settings.event_max_attempts

@@ -54,7 +54,7 @@ async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]
             AuditHandlers(runtime.db),
         ],
         workers=[
-            runtime.consumer("conversations", follow_and_announce),
+            runtime.consumer("conversations", follow_and_announce, by_key=True),
             runtime.consumer("conversation_owners", release_stranded),
             runtime.consumer("ai_triggers", follow_triggers),
             runtime.poller("turn_reviews", Reviewer(runtime.db).step),
@@ -64,7 +64,7 @@ async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]
             runtime.pruner(functools.partial(prune_notices, runtime.settings.notice_retention_seconds)),
             runtime.consumer("lead_owners", release_leads),
             runtime.consumer("lead_contacts", follow_contacts),
-            runtime.consumer("audit", record_audit),
+            runtime.consumer("audit", record_audit, by_key=True, rest=4),
         ],
         readings=[functools.partial(read_queues, runtime.db)],
     )

@@ -22,7 +22,7 @@ from balcao_gateway.mcp.endpoint import McpEndpoint
 from balcao_gateway.openapi.document import document_json
 from balcao_gateway.openapi.reference import STYLESHEET_PATH, reference_page, reference_stylesheet
 from balcao_gateway.security_headers import SecurityHeaders
-from balcao_gateway.webhooks import Webhooks
+from balcao_gateway.webhooks import Shortcut, Webhooks
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.lifecycle import Lifecycle
 from balcao_runtime.rpc.client import Peers
@@ -47,9 +47,8 @@ def build_app(peers: Peers, settings: GatewaySettings, lifecycle: Lifecycle) -> 
     api, webhooks = Api(peers, settings, credentials, stopping), Webhooks(peers, settings)
     console = Console(settings.console_folder)
     app = Starlette(
-        # Routes are tried in order, so the busiest comes first.
         routes=[
-            _route("POST", "/webhooks/{channel_id}", webhooks.receive),
+            busiest := _route("POST", "/webhooks/{channel_id}", webhooks.receive),
             # Some providers append the event's name to the address.
             _route("POST", "/webhooks/{channel_id}/{suffix}", webhooks.receive),
             _route("GET", "/webhooks/{channel_id}", webhooks.handshake),
@@ -71,7 +70,8 @@ def build_app(peers: Peers, settings: GatewaySettings, lifecycle: Lifecycle) -> 
     )
     app.router.redirect_slashes = False
     mount_demo(app, settings, credentials)
-    return SecurityHeaders(Cors(app, settings.cors_origins) if settings.cors_origins else app, settings.hsts_seconds)
+    rest = Cors(app, settings.cors_origins) if settings.cors_origins else app
+    return Shortcut(SecurityHeaders(rest, settings.hsts_seconds), busiest.endpoint)
 
 
 def _route(verb: str, path: str, endpoint: Endpoint, *, is_timed: bool = True) -> Route:

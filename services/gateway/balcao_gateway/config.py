@@ -37,6 +37,8 @@ class GatewaySettings(ProcessSettings):
     # After it an event stream ends and its client resumes, which spreads them over the replicas again.
     event_stream_seconds: Seconds = 3600
     webhook_batch_size: Count = 256
+    # With two, ingest reads one batch while Postgres writes the other.
+    webhook_batches_in_flight: Count = 2
     # Beyond this many requests waiting for a batch, the answer is 503 at once.
     max_waiting_requests: Count = 4096
     # And so it is while the first of them has waited this long.

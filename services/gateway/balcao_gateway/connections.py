@@ -9,6 +9,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from balcao_runtime.lifecycle import Lifecycle
 
 _TRANSPORT = "balcao.transport"
+_WHOLE = "balcao.whole_body"
 _MAX_HEAD_BYTES = 64 << 10
 _NO_LINGER = struct.pack("ii", 1, 0)
 
@@ -37,7 +38,15 @@ def protocol_for(lifecycle: Lifecycle) -> type[HttpToolsProtocol]:
             if lifecycle.is_draining and self.cycle:
                 self.cycle.keep_alive = False
 
+        def on_message_complete(self) -> None:
+            super().on_message_complete()
+            self.scope["extensions"][_WHOLE] = {}
+
     return Protocol
+
+
+def has_whole_body(scope: Scope) -> bool:
+    return _WHOLE in scope["extensions"]
 
 
 def cut_if_behind(scope: Scope) -> bool:

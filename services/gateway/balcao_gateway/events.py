@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 
 import orjson
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from balcao.assignment.v1.feed_pb2 import WatchEventsResponse
+from balcao.assignment.v1.feed_pb2 import LiveEvent, WatchEventsResponse
 from balcao_gateway.connections import cut_if_behind
 from balcao_gateway.encoding import to_json
 from balcao_gateway.waiting import disconnection
@@ -27,14 +28,25 @@ _RECONNECT_AFTER = b"retry: 1000\n"
 
 
 def frames(response: WatchEventsResponse) -> bytes:
-    parts = []
-    for event in response.events:
-        data = orjson.dumps({k: v for k, v in to_json(event).items() if v is not None}, option=orjson.OPT_UTC_Z)
-        parts.append(b"id: %s\nevent: %s\ndata: %s\n\n" % (event.id.encode(), event.type.encode(), data))
+    return _frames(response.SerializeToString())
+
+
+# Many streams get the same response at the same moment, and the others mostly the same events.
+@functools.lru_cache(maxsize=32)
+def _frames(serialized: bytes) -> bytes:
+    response = WatchEventsResponse.FromString(serialized)
+    parts = [_frame(event.SerializeToString()) for event in response.events]
     if not response.events or response.events[-1].id != response.cursor:
         # With no data a browser fires nothing, but it resumes from here.
         parts.append(b": cursor\nid: %s\n\n" % response.cursor.encode())
     return b"".join(parts)
+
+
+@functools.lru_cache(maxsize=2048)
+def _frame(serialized: bytes) -> bytes:
+    event = LiveEvent.FromString(serialized)
+    data = orjson.dumps({k: v for k, v in to_json(event).items() if v is not None}, option=orjson.OPT_UTC_Z)
+    return b"id: %s\nevent: %s\ndata: %s\n\n" % (event.id.encode(), event.type.encode(), data)
 
 
 class EventStream(Response):

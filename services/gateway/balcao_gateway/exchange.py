@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Match
 
+from balcao_gateway.connections import has_whole_body
 from balcao_runtime import tracing
 from balcao_runtime.callers import request_id
 from balcao_runtime.errors import RETRY_AFTER, BalcaoError, TooLarge, Unavailable
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 _REQUESTS = Counter("balcao_http_requests", "Requests answered.", ["route", "status"])
 _TIME = Histogram("balcao_http_request_seconds", "The time until an answer begins.", ["route"], buckets=SECONDS)
 
-_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+_REQUEST_ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
 _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -52,10 +53,12 @@ def served(name: str, endpoint: Endpoint, *, is_timed: bool = True) -> Endpoint:
 
     async def serve(request: Request) -> Response:
         started = time.monotonic()
-        given = request.headers.get("x-request-id", "")
-        request_id.set(given if _REQUEST_ID.fullmatch(given) else new_id())
+        # Starlette's own lookup raises and catches an error for each header that is absent.
+        headers = dict(request.scope["headers"])
+        given, traceparent = headers.get(b"x-request-id"), headers.get(b"traceparent")
+        request_id.set(given.decode() if given and _REQUEST_ID.fullmatch(given) else new_id())
         try:
-            with tracing.span(name, kind=SpanKind.SERVER, traceparent=request.headers.get("traceparent")):
+            with tracing.span(name, kind=SpanKind.SERVER, traceparent=traceparent and traceparent.decode("latin-1")):
                 response = await endpoint(request)
         except BalcaoError as error:
             response = error_response(error.http_status, error.code, error.message, error.details)
@@ -96,19 +99,31 @@ def body_timeout() -> Unavailable:
 
 async def read_body(request: Request, *, limit: int, seconds: float) -> bytes:
     """Read the body, giving up as soon as it is known to be too large or too slow."""
-    declared = request.headers.get("content-length", "")
-    size = int(declared) if declared.isdecimal() else 0
-    chunks: list[bytes] = []
-    if size <= limit:
-        size = 0
-        try:
-            async with asyncio.timeout(seconds):
-                async for chunk in request.stream():
-                    chunks.append(chunk)
-                    if (size := size + len(chunk)) > limit:
-                        break
-        except (TimeoutError, ClientDisconnect):
-            raise body_timeout() from None
+    if has_whole_body(request.scope):
+        # The usual case, which needs no timer.
+        message = await request.receive()
+        if message["type"] != "http.request":
+            raise body_timeout()
+        chunks = [message["body"]]
+        size = len(chunks[0])
+    else:
+        chunks, size = await _read_slowly(request, limit, seconds)
     if size > limit:
         raise TooLarge(f"The body is larger than {limit} bytes.", details={"limit_bytes": str(limit)})
     return b"".join(chunks)
+
+
+async def _read_slowly(request: Request, limit: int, seconds: float) -> tuple[list[bytes], int]:
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limit:
+        return [], int(declared)
+    chunks, size = [], 0
+    try:
+        async with asyncio.timeout(seconds):
+            async for chunk in request.stream():
+                chunks.append(chunk)
+                if (size := size + len(chunk)) > limit:
+                    break
+    except (TimeoutError, ClientDisconnect):
+        raise body_timeout() from None
+    return chunks, size

@@ -1,7 +1,10 @@
 """Providers' webhooks. Concurrent ones travel to ingest as one batch, and each is answered after its commit."""
 
+import re
+
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from balcao.ingest.v1.webhooks_pb2 import (
     AnswerHandshakeRequest,
@@ -12,12 +15,13 @@ from balcao.ingest.v1.webhooks_pb2 import (
     WebhookRequest,
 )
 from balcao_gateway.config import GatewaySettings
-from balcao_gateway.exchange import error_response, json_response, read_body
+from balcao_gateway.exchange import Endpoint, error_response, json_response, read_body
 from balcao_gateway.file_headers import INERT
 from balcao_runtime.batching import Batcher
 from balcao_runtime.errors import BalcaoError, Unavailable
 from balcao_runtime.rpc.client import Peers
 
+_PATH = re.compile(r"/webhooks/([^/]+)")
 # Longer than any id, and short enough that a path cannot swell a batch.
 _MAX_CHANNEL_ID = 64
 _MAX_HEADER_BYTES = 16 << 10
@@ -32,6 +36,7 @@ class Webhooks:
             "receive webhooks",
             self._send,
             max_items=settings.webhook_batch_size,
+            max_in_flight=settings.webhook_batches_in_flight,
             max_waiting=settings.max_waiting_requests,
             max_wait_seconds=settings.max_wait_seconds,
             give_up_seconds=settings.rpc_timeout_seconds,
@@ -40,21 +45,17 @@ class Webhooks:
     async def receive(self, request: Request) -> Response:
         # First, so that refusing costs as little as it can.
         self._batcher.check_room()
-        header_bytes = sum(len(name) + len(value) for name, value in request.headers.raw)
-        if header_bytes > _MAX_HEADER_BYTES:
+        headers = b"\n".join([*map(b":".join, request.scope["headers"]), b""])
+        if len(headers) > _MAX_HEADER_BYTES:
             return error_response(413, "too_large", f"The headers are larger than {_MAX_HEADER_BYTES} bytes.")
         body = await read_body(
             request, limit=self._settings.max_webhook_bytes, seconds=self._settings.body_timeout_seconds
         )
-        webhook = WebhookRequest(
-            channel_id=_channel_id(request),
-            headers=dict(request.headers.items()),
-            body=body,
-        )
-        answer = await self._batcher.submit(webhook, size=len(body) + header_bytes)
+        webhook = WebhookRequest(channel_id=_channel_id(request), headers=headers, body=body)
+        answer = await self._batcher.submit(webhook, size=len(body) + len(headers))
         if answer.error_code:
             return error_response(answer.http_status, answer.error_code, answer.error_message)
-        return json_response({"webhook_id": answer.webhook_id, "problems": list(answer.problems)}, answer.http_status)
+        return json_response({"webhook_id": answer.webhook_id, "problems": answer.problems[:]}, answer.http_status)
 
     async def handshake(self, request: Request) -> Response:
         if len(request.scope["query_string"]) > _MAX_QUERY_BYTES:
@@ -71,6 +72,21 @@ class Webhooks:
             # Whatever the cause, it was not stored, and 503 is what makes every provider try again.
             raise Unavailable(f"The webhook was not stored. {error.message}", details=error.details) from None
         return list(response.answers)
+
+
+class Shortcut:
+    """Takes the busiest route past the router and the headers for browsers, which cost as much as the route itself."""
+
+    def __init__(self, app: ASGIApp, receive: Endpoint) -> None:
+        self._app = app
+        self._receive = receive
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] == "POST" and (match := _PATH.fullmatch(scope["path"])):
+            scope["path_params"] = {"channel_id": match[1]}
+            await (await self._receive(Request(scope, receive)))(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
 
 
 def _channel_id(request: Request) -> str:

@@ -21,7 +21,7 @@ async def assemble(runtime: Runtime[RoutingSettings]) -> AsyncIterator[Parts]:
     yield Parts(
         handlers=[AttendantHandlers(runtime.db), QueueHandlers(runtime), HandoffHandlers(runtime)],
         workers=[
-            runtime.consumer("queue", router.serve_queues),
+            runtime.consumer("queue", router.serve_queues, rest=3),
             runtime.poller("alarms", router.ring_alarms),
             runtime.pruner(functools.partial(records.prune, runtime.settings.decision_retention_seconds)),
             runtime.pruner(renew_shifts),

@@ -29,6 +29,7 @@ class _Pass:
     stuck: set[str] = field(default_factory=set)
     # There is more to do at once.
     unfinished: set[str] = field(default_factory=set)
+    has_picked: bool = False
     alarms: dict[str, datetime] = field(default_factory=dict)
 
     def wake(self, organization_id: str, moment: datetime | None) -> None:
@@ -42,7 +43,8 @@ class Router:
         self._peers = runtime.peers
         self._batch_size = runtime.settings.routing_batch_size
 
-    async def serve_queues(self, tx: Transaction, events: Sequence[Event]) -> None:
+    async def serve_queues(self, tx: Transaction, events: Sequence[Event]) -> bool:
+        """Return whether it got anywhere. A pass that finds nobody free is not worth repeating at once."""
         causes = {(event.organization_id, type_of(event)) for event in events}
         woken = {organization_id for organization_id, _ in causes}
         desks = [desk for desk in await read_policies(tx) if desk.organization_id in woken]
@@ -62,6 +64,7 @@ class Router:
         if this.alarms:
             await sql.alarms_set(tx, organization_ids=list(this.alarms), due_at=list(this.alarms.values()))
         await _look_again(tx, this.unfinished)
+        return this.has_picked or bool(this.unfinished)
 
     async def _assign(self, tx: Transaction, desks: Sequence[Desk], share: int, this: _Pass) -> None:
         await add_heads(tx, desks, most=share)
@@ -78,6 +81,7 @@ class Router:
                 this.wake(key, next_chance(decision.left, desk.attendants, desk.policy, desk.now))
         if not made:
             return
+        this.has_picked = True
         await records.save(self._db, made)
         request = dispatch_pb2.RouteConversationsRequest()
         for record in made:

@@ -27,15 +27,13 @@ from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61lcao/ingest/v1/webhooks.proto\x12\x10\x62\x61lcao.ingest.v1\x1a\x1d\x62\x61lcao/common/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n\x0eWebhookRequest\x12\x12\n\nchannel_id\x18\x01 \x01(\t\x12>\n\x07headers\x18\x02 \x03(\x0b\x32-.balcao.ingest.v1.WebhookRequest.HeadersEntry\x12\x0c\n\x04\x62ody\x18\x03 \x01(\x0c\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"u\n\rWebhookAnswer\x12\x13\n\x0bhttp_status\x18\x01 \x01(\x05\x12\x12\n\nerror_code\x18\x02 \x01(\t\x12\x15\n\rerror_message\x18\x03 \x01(\t\x12\x12\n\nwebhook_id\x18\x04 \x01(\t\x12\x10\n\x08problems\x18\x05 \x03(\t\"L\n\x16ReceiveWebhooksRequest\x12\x32\n\x08webhooks\x18\x01 \x03(\x0b\x32 .balcao.ingest.v1.WebhookRequest\"K\n\x17ReceiveWebhooksResponse\x12\x30\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x1f.balcao.ingest.v1.WebhookAnswer\"\x9e\x01\n\x16\x41nswerHandshakeRequest\x12\x12\n\nchannel_id\x18\x01 \x01(\t\x12\x42\n\x05query\x18\x02 \x03(\x0b\x32\x33.balcao.ingest.v1.AnswerHandshakeRequest.QueryEntry\x1a,\n\nQueryEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\'\n\x17\x41nswerHandshakeResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\"\xb9\x01\n\x07Webhook\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nchannel_id\x18\x02 \x01(\t\x12\x10\n\x08problems\x18\x03 \x03(\t\x12/\n\x0breceived_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0breplayed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\x04\x62ody\x18\x06 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_body\"w\n\x13ListWebhooksRequest\x12\x1a\n\nchannel_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12\x14\n\x0chas_problems\x18\x02 \x01(\x08\x12\x1a\n\tpage_size\x18\x03 \x01(\x05\x42\x07\xd2\xf3\x18\x03\x30\xc8\x01\x12\x12\n\npage_token\x18\x04 \x01(\t\"u\n\x14ListWebhooksResponse\x12+\n\x08webhooks\x18\x01 \x03(\x0b\x32\x19.balcao.ingest.v1.Webhook\x12\x1c\n\x0fnext_page_token\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x12\n\x10_next_page_token\"\'\n\x11GetWebhookRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\"@\n\x12GetWebhookResponse\x12*\n\x07webhook\x18\x01 \x01(\x0b\x32\x19.balcao.ingest.v1.Webhook\"*\n\x14ReplayWebhookRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\"C\n\x15ReplayWebhookResponse\x12*\n\x07webhook\x18\x01 \x01(\x0b\x32\x19.balcao.ingest.v1.Webhook2\xa0\x05\n\x0eWebhookService\x12u\n\x0fReceiveWebhooks\x12(.balcao.ingest.v1.ReceiveWebhooksRequest\x1a).balcao.ingest.v1.ReceiveWebhooksResponse\"\r\xca\xf3\x18\t\x12\x07gateway\x12u\n\x0f\x41nswerHandshake\x12(.balcao.ingest.v1.AnswerHandshakeRequest\x1a).balcao.ingest.v1.AnswerHandshakeResponse\"\r\xca\xf3\x18\t\x12\x07gateway\x12}\n\x0cListWebhooks\x12%.balcao.ingest.v1.ListWebhooksRequest\x1a&.balcao.ingest.v1.ListWebhooksResponse\"\x1e\xca\xf3\x18\x02\x08\x04\x82\xd3\xe4\x93\x02\x12\x12\x10/api/v1/webhooks\x12\x85\x01\n\nGetWebhook\x12#.balcao.ingest.v1.GetWebhookRequest\x1a$.balcao.ingest.v1.GetWebhookResponse\",\xca\xf3\x18\x02\x08\x04\x82\xd3\xe4\x93\x02 \x12\x15/api/v1/webhooks/{id}b\x07webhook\x12\x98\x01\n\rReplayWebhook\x12&.balcao.ingest.v1.ReplayWebhookRequest\x1a\'.balcao.ingest.v1.ReplayWebhookResponse\"6\xca\xf3\x18\x02\x08\x04\x82\xd3\xe4\x93\x02*\"\x1c/api/v1/webhooks/{id}/replay:\x01*b\x07webhookb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61lcao/ingest/v1/webhooks.proto\x12\x10\x62\x61lcao.ingest.v1\x1a\x1d\x62\x61lcao/common/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"C\n\x0eWebhookRequest\x12\x12\n\nchannel_id\x18\x01 \x01(\t\x12\x0f\n\x07headers\x18\x02 \x01(\x0c\x12\x0c\n\x04\x62ody\x18\x03 \x01(\x0c\"u\n\rWebhookAnswer\x12\x13\n\x0bhttp_status\x18\x01 \x01(\x05\x12\x12\n\nerror_code\x18\x02 \x01(\t\x12\x15\n\rerror_message\x18\x03 \x01(\t\x12\x12\n\nwebhook_id\x18\x04 \x01(\t\x12\x10\n\x08problems\x18\x05 \x03(\t\"L\n\x16ReceiveWebhooksRequest\x12\x32\n\x08webhooks\x18\x01 \x03(\x0b\x32 .balcao.ingest.v1.WebhookRequest\"K\n\x17ReceiveWebhooksResponse\x12\x30\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x1f.balcao.ingest.v1.WebhookAnswer\"\x9e\x01\n\x16\x41nswerHandshakeRequest\x12\x12\n\nchannel_id\x18\x01 \x01(\t\x12\x42\n\x05query\x18\x02 \x03(\x0b\x32\x33.balcao.ingest.v1.AnswerHandshakeRequest.QueryEntry\x1a,\n\nQueryEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\'\n\x17\x41nswerHandshakeResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\"\xb9\x01\n\x07Webhook\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nchannel_id\x18\x02 \x01(\t\x12\x10\n\x08problems\x18\x03 \x03(\t\x12/\n\x0breceived_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0breplayed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\x04\x62ody\x18\x06 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_body\"w\n\x13ListWebhooksRequest\x12\x1a\n\nchannel_id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02\x10\x01\x12\x14\n\x0chas_problems\x18\x02 \x01(\x08\x12\x1a\n\tpage_size\x18\x03 \x01(\x05\x42\x07\xd2\xf3\x18\x03\x30\xc8\x01\x12\x12\n\npage_token\x18\x04 \x01(\t\"u\n\x14ListWebhooksResponse\x12+\n\x08webhooks\x18\x01 \x03(\x0b\x32\x19.balcao.ingest.v1.Webhook\x12\x1c\n\x0fnext_page_token\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x12\n\x10_next_page_token\"\'\n\x11GetWebhookRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\"@\n\x12GetWebhookResponse\x12*\n\x07webhook\x18\x01 \x01(\x0b\x32\x19.balcao.ingest.v1.Webhook\"*\n\x14ReplayWebhookRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xd2\xf3\x18\x02@\x01\"C\n\x15ReplayWebhookResponse\x12*\n\x07webhook\x18\x01 \x01(\x0b\x32\x19.balcao.ingest.v1.Webhook2\xa0\x05\n\x0eWebhookService\x12u\n\x0fReceiveWebhooks\x12(.balcao.ingest.v1.ReceiveWebhooksRequest\x1a).balcao.ingest.v1.ReceiveWebhooksResponse\"\r\xca\xf3\x18\t\x12\x07gateway\x12u\n\x0f\x41nswerHandshake\x12(.balcao.ingest.v1.AnswerHandshakeRequest\x1a).balcao.ingest.v1.AnswerHandshakeResponse\"\r\xca\xf3\x18\t\x12\x07gateway\x12}\n\x0cListWebhooks\x12%.balcao.ingest.v1.ListWebhooksRequest\x1a&.balcao.ingest.v1.ListWebhooksResponse\"\x1e\xca\xf3\x18\x02\x08\x04\x82\xd3\xe4\x93\x02\x12\x12\x10/api/v1/webhooks\x12\x85\x01\n\nGetWebhook\x12#.balcao.ingest.v1.GetWebhookRequest\x1a$.balcao.ingest.v1.GetWebhookResponse\",\xca\xf3\x18\x02\x08\x04\x82\xd3\xe4\x93\x02 \x12\x15/api/v1/webhooks/{id}b\x07webhook\x12\x98\x01\n\rReplayWebhook\x12&.balcao.ingest.v1.ReplayWebhookRequest\x1a\'.balcao.ingest.v1.ReplayWebhookResponse\"6\xca\xf3\x18\x02\x08\x04\x82\xd3\xe4\x93\x02*\"\x1c/api/v1/webhooks/{id}/replay:\x01*b\x07webhookb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'balcao.ingest.v1.webhooks_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_WEBHOOKREQUEST_HEADERSENTRY']._loaded_options = None
-  _globals['_WEBHOOKREQUEST_HEADERSENTRY']._serialized_options = b'8\001'
   _globals['_ANSWERHANDSHAKEREQUEST_QUERYENTRY']._loaded_options = None
   _globals['_ANSWERHANDSHAKEREQUEST_QUERYENTRY']._serialized_options = b'8\001'
   _globals['_LISTWEBHOOKSREQUEST'].fields_by_name['channel_id']._loaded_options = None
@@ -56,36 +54,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WEBHOOKSERVICE'].methods_by_name['GetWebhook']._serialized_options = b'\312\363\030\002\010\004\202\323\344\223\002 \022\025/api/v1/webhooks/{id}b\007webhook'
   _globals['_WEBHOOKSERVICE'].methods_by_name['ReplayWebhook']._loaded_options = None
   _globals['_WEBHOOKSERVICE'].methods_by_name['ReplayWebhook']._serialized_options = b'\312\363\030\002\010\004\202\323\344\223\002*\"\034/api/v1/webhooks/{id}/replay:\001*b\007webhook'
-  _globals['_WEBHOOKREQUEST']._serialized_start=148
-  _globals['_WEBHOOKREQUEST']._serialized_end=310
-  _globals['_WEBHOOKREQUEST_HEADERSENTRY']._serialized_start=264
-  _globals['_WEBHOOKREQUEST_HEADERSENTRY']._serialized_end=310
-  _globals['_WEBHOOKANSWER']._serialized_start=312
-  _globals['_WEBHOOKANSWER']._serialized_end=429
-  _globals['_RECEIVEWEBHOOKSREQUEST']._serialized_start=431
-  _globals['_RECEIVEWEBHOOKSREQUEST']._serialized_end=507
-  _globals['_RECEIVEWEBHOOKSRESPONSE']._serialized_start=509
-  _globals['_RECEIVEWEBHOOKSRESPONSE']._serialized_end=584
-  _globals['_ANSWERHANDSHAKEREQUEST']._serialized_start=587
-  _globals['_ANSWERHANDSHAKEREQUEST']._serialized_end=745
-  _globals['_ANSWERHANDSHAKEREQUEST_QUERYENTRY']._serialized_start=701
-  _globals['_ANSWERHANDSHAKEREQUEST_QUERYENTRY']._serialized_end=745
-  _globals['_ANSWERHANDSHAKERESPONSE']._serialized_start=747
-  _globals['_ANSWERHANDSHAKERESPONSE']._serialized_end=786
-  _globals['_WEBHOOK']._serialized_start=789
-  _globals['_WEBHOOK']._serialized_end=974
-  _globals['_LISTWEBHOOKSREQUEST']._serialized_start=976
-  _globals['_LISTWEBHOOKSREQUEST']._serialized_end=1095
-  _globals['_LISTWEBHOOKSRESPONSE']._serialized_start=1097
-  _globals['_LISTWEBHOOKSRESPONSE']._serialized_end=1214
-  _globals['_GETWEBHOOKREQUEST']._serialized_start=1216
-  _globals['_GETWEBHOOKREQUEST']._serialized_end=1255
-  _globals['_GETWEBHOOKRESPONSE']._serialized_start=1257
-  _globals['_GETWEBHOOKRESPONSE']._serialized_end=1321
-  _globals['_REPLAYWEBHOOKREQUEST']._serialized_start=1323
-  _globals['_REPLAYWEBHOOKREQUEST']._serialized_end=1365
-  _globals['_REPLAYWEBHOOKRESPONSE']._serialized_start=1367
-  _globals['_REPLAYWEBHOOKRESPONSE']._serialized_end=1434
-  _globals['_WEBHOOKSERVICE']._serialized_start=1437
-  _globals['_WEBHOOKSERVICE']._serialized_end=2109
+  _globals['_WEBHOOKREQUEST']._serialized_start=147
+  _globals['_WEBHOOKREQUEST']._serialized_end=214
+  _globals['_WEBHOOKANSWER']._serialized_start=216
+  _globals['_WEBHOOKANSWER']._serialized_end=333
+  _globals['_RECEIVEWEBHOOKSREQUEST']._serialized_start=335
+  _globals['_RECEIVEWEBHOOKSREQUEST']._serialized_end=411
+  _globals['_RECEIVEWEBHOOKSRESPONSE']._serialized_start=413
+  _globals['_RECEIVEWEBHOOKSRESPONSE']._serialized_end=488
+  _globals['_ANSWERHANDSHAKEREQUEST']._serialized_start=491
+  _globals['_ANSWERHANDSHAKEREQUEST']._serialized_end=649
+  _globals['_ANSWERHANDSHAKEREQUEST_QUERYENTRY']._serialized_start=605
+  _globals['_ANSWERHANDSHAKEREQUEST_QUERYENTRY']._serialized_end=649
+  _globals['_ANSWERHANDSHAKERESPONSE']._serialized_start=651
+  _globals['_ANSWERHANDSHAKERESPONSE']._serialized_end=690
+  _globals['_WEBHOOK']._serialized_start=693
+  _globals['_WEBHOOK']._serialized_end=878
+  _globals['_LISTWEBHOOKSREQUEST']._serialized_start=880
+  _globals['_LISTWEBHOOKSREQUEST']._serialized_end=999
+  _globals['_LISTWEBHOOKSRESPONSE']._serialized_start=1001
+  _globals['_LISTWEBHOOKSRESPONSE']._serialized_end=1118
+  _globals['_GETWEBHOOKREQUEST']._serialized_start=1120
+  _globals['_GETWEBHOOKREQUEST']._serialized_end=1159
+  _globals['_GETWEBHOOKRESPONSE']._serialized_start=1161
+  _globals['_GETWEBHOOKRESPONSE']._serialized_end=1225
+  _globals['_REPLAYWEBHOOKREQUEST']._serialized_start=1227
+  _globals['_REPLAYWEBHOOKREQUEST']._serialized_end=1269
+  _globals['_REPLAYWEBHOOKRESPONSE']._serialized_start=1271
+  _globals['_REPLAYWEBHOOKRESPONSE']._serialized_end=1338
+  _globals['_WEBHOOKSERVICE']._serialized_start=1341
+  _globals['_WEBHOOKSERVICE']._serialized_end=2013
 # @@protoc_insertion_point(module_scope)

@@ -38,12 +38,18 @@ LANGUAGE sql IMMUTABLE
 RETURN hashtextextended(purpose || id::text, 0);
 
 -- Search without an extension. Each term starts with its organization, so one GIN index is every tenant's own.
+-- It runs for every message that is written, and a subquery would cost several times the rest. No word holds a space.
 CREATE FUNCTION core.terms(organization_id uuid, words text[], tags text[]) RETURNS tsvector
-LANGUAGE sql IMMUTABLE
-RETURN array_to_tsvector(
-    ARRAY(SELECT organization_id::text || word FROM unnest(words) word)
-    || ARRAY(SELECT organization_id::text || '#' || tag FROM unnest(tags) tag)
-);
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    prefix CONSTANT text := organization_id;
+    terms  text[] := CASE WHEN words = '{}' THEN words ELSE string_to_array(prefix || array_to_string(words, ' ' || prefix), ' ') END;
+BEGIN
+    IF tags <> '{}' THEN
+        terms := terms || ARRAY(SELECT prefix || '#' || tag FROM unnest(tags) tag);
+    END IF;
+    RETURN array_to_tsvector(terms);
+END $$;
 
 -- Matches the rows that have a word starting with each of `words`, and the whole tag if one is given.
 CREATE FUNCTION core.terms_query(organization_id uuid, words text[], tag text) RETURNS tsquery

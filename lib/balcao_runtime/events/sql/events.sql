@@ -7,10 +7,10 @@ SELECT core.take_organizations(:consumer, :after, :limit);
 
 -- name: delivery_batch
 -- An equal share for each organization, so that one's flood does not hold up another.
-SELECT d.organization_id, d.event_id, d.attempts, e.*
+SELECT d.ctid, d.organization_id, d.event_id, d.attempts, e.*
 FROM unnest(:organization_ids::uuid[]) AS o (id)
 CROSS JOIN LATERAL (
-    SELECT organization_id, event_id, attempts FROM core.deliveries
+    SELECT ctid, organization_id, event_id, attempts FROM core.deliveries
     WHERE consumer = :consumer AND organization_id = o.id AND due_at <= now()
     ORDER BY event_id LIMIT :share
 ) d
@@ -21,9 +21,9 @@ CROSS JOIN LATERAL (
 ORDER BY d.event_id;
 
 -- name: delivery_finish!
-DELETE FROM core.deliveries d
-USING unnest(:organization_id::uuid[], :event_id::bigint[]) AS done (organization_id, event_id)
-WHERE (d.consumer, d.organization_id, d.event_id) = (:consumer, done.organization_id, done.event_id);
+-- By address: vacuum mostly finds this table empty, and the planner would then read all of it for each key.
+-- The rows stay put, because only the holder of their organization's lock changes them.
+DELETE FROM core.deliveries WHERE ctid = ANY (:address::tid[]);
 
 -- name: delivery_postpone!
 -- A null delay parks the event.

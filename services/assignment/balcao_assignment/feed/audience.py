@@ -49,6 +49,12 @@ class Entry:
         event.id = str(row["position"])
         return cls(event=event, **values)
 
+    @property
+    def names(self) -> tuple[str | None, ...]:
+        """Every id that `Reader` compares with the caller's."""
+        people = (self.owner_user_id, self.recipient_user_id, self.event.from_user_id, self.event.to_user_id)
+        return (*people, self.leased_by, self.subject_id)
+
 
 @dataclass(frozen=True, slots=True)
 class Reader:

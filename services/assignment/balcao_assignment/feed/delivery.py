@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from balcao.assignment.v1 import feed_pb2 as pb
 from balcao_assignment.config import AssignmentSettings
 from balcao_assignment.feed.audience import Entry, Reader, Standing
+from balcao_assignment.feed.pages import Page
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Transaction
@@ -120,14 +121,14 @@ class _Hub:
     async def _round(self) -> None:
         """Read for every waiting stream in one snapshot, so that scope and events are of the same moment."""
         streams = self._unanswered()
-        async with self._runtime.db.snapshot(Caller.system([self._organization_id])) as tx:
+        async with self._runtime.db.snapshot(Caller.system([self._organization_id]), by_key=True) as tx:
             head = await sql.feed_head(tx, organization_id=self._organization_id)
             standings = await self._standings(tx, streams)
-            page: list[Entry] = []
+            page = Page([])
             for_ai = any(stream.caller.is_ai for stream in streams)
             for stream in sorted(streams, key=lambda stream: head if stream.cursor is None else stream.cursor):
                 cursor = head if stream.cursor is None else stream.cursor
-                if 0 <= cursor < head and not (page and cursor < page[-1].position):
+                if 0 <= cursor < head and not page.goes_past(cursor):
                     page = await self._page(tx, cursor, for_ai=for_ai)
                 if not stream.answer.done():
                     self._answer(stream, standings.get(stream.credential), cursor, head, page)
@@ -140,25 +141,17 @@ class _Hub:
         rows = await sql.feed_standings(tx, organization_id=self._organization_id, ids=ids, session_ids=session_ids)
         return {(key, session_id): Standing(*standing) for key, session_id, *standing in rows}
 
-    async def _page(self, tx: Transaction, after: int, *, for_ai: bool) -> list[Entry]:
+    async def _page(self, tx: Transaction, after: int, *, for_ai: bool) -> Page:
         where = {"organization_id": self._organization_id, "after": after}
-        return [Entry.of(row) for row in await sql.feed_page(tx, **where, limit=_PAGE, for_ai=for_ai)]
+        return Page([Entry.of(row) for row in await sql.feed_page(tx, **where, limit=_PAGE, for_ai=for_ai)])
 
-    def _answer(
-        self, stream: _Stream, standing: Standing | None, cursor: int, head: int, page: Sequence[Entry]
-    ) -> None:
+    def _answer(self, stream: _Stream, standing: Standing | None, cursor: int, head: int, page: Page) -> None:
         if standing is None:
             stream.answer.set_exception(Unauthenticated("The session or token has ended."))
             return
-        fresh = [entry for entry in page if entry.position > cursor] if 0 <= cursor < head else []
-        is_whole = bool(fresh) and fresh[-1].position - cursor == len(fresh)
-        if cursor != head and not is_whole:
-            cursor, events = head, [pb.LiveEvent(id=str(head), type="stream.reset", reason="too_old")]
-        else:
-            events = [] if stream.is_ready else [pb.LiveEvent(id=str(cursor), type="stream.ready")]
-            events += Reader(stream.caller, standing).pick(fresh)
-            cursor += len(fresh)
-        stream.cursor, stream.is_ready = cursor, True
-        if events or time.monotonic() - stream.answered_at >= self._runtime.settings.feed_keepalive_seconds:
-            stream.answered_at = time.monotonic()
-            stream.answer.set_result(pb.WatchEventsResponse(events=events, cursor=str(cursor)))
+        response = page.response_for(Reader(stream.caller, standing), cursor, head, is_first=not stream.is_ready)
+        stream.cursor, stream.is_ready = int(response.cursor), True
+        now = time.monotonic()
+        if response.events or now - stream.answered_at >= self._runtime.settings.feed_keepalive_seconds:
+            stream.answered_at = now
+            stream.answer.set_result(response)

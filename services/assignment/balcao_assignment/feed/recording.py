@@ -1,7 +1,6 @@
 """Turns the log's events into the feed's."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from balcao.assignment.v1.feed_pb2 import LiveEvent
@@ -14,6 +13,7 @@ from balcao_runtime.events.log import fact_of, type_of
 _SCOPES = {"conversation_id": "conversation", "lead_id": "lead", "notice_id": "notice"}
 # Subjects that every member may read. An event that fits neither list reaches nobody.
 _PUBLIC = ("attendant", "channel", "contact", "member", "pipeline", "settings")
+_LIVE_FIELDS = frozenset(LiveEvent.DESCRIPTOR.fields_by_name)
 _ARRIVALS = {"inbound": "message.received", "outbound": "message.created"}
 
 
@@ -21,7 +21,8 @@ class _Entry(NamedTuple):
     organization_id: str
     scope: str
     subject_id: str | None
-    happened_at: datetime
+    # In microseconds since 1970, which the driver sends in a fraction of a datetime's time.
+    happened_at: int
     payload: bytes
 
 
@@ -33,9 +34,9 @@ async def record_feed(tx: Transaction, events: Sequence[Event], moves: Sequence[
     misplaced = {message_id for move in moves for message_id in move.message_ids}
     entries: list[_Entry] = []
     for event in events:
-        if event.message_moved.message_ids:
+        if event.HasField("message_moved") and event.message_moved.message_ids:
             entries += await _late_arrivals(tx, event)
-        if type_of(event) not in _ARRIVALS.values() or fact_of(event).message_id not in misplaced:
+        if not (misplaced and type_of(event) in _ARRIVALS.values() and fact_of(event).message_id in misplaced):
             entries += _entries(event)
     if entries:
         await sql.feed_append(tx, **columns(entries, *_Entry._fields))
@@ -58,7 +59,7 @@ def _entries(event: Event) -> Iterator[_Entry]:
     if event_type == "member.role_changed":
         return
     # Only like-named fields go through, so a role or a new field of the log's never reaches a stream by accident.
-    ids = {field.name: value for field, value in fact.ListFields() if field.name in LiveEvent.DESCRIPTOR.fields_by_name}
+    ids = {field.name: value for field, value in fact.ListFields() if field.name in _LIVE_FIELDS}
     if isinstance(fact, MessagesMoved):
         ids["conversation_id"] = fact.to_conversation_id
     elif event_type == "contact.merged":
@@ -71,8 +72,10 @@ def _entries(event: Event) -> Iterator[_Entry]:
 
 
 def _entry(event: Event, scope: str, subject_id: str | None, live: LiveEvent) -> _Entry:
-    live.created_at.CopyFrom(event.origin.created_at)
-    return _Entry(event.organization_id, scope, subject_id, live.created_at.ToDatetime(UTC), live.SerializeToString())
+    live.created_at.CopyFrom(at := event.origin.created_at)
+    return _Entry(
+        event.organization_id, scope, subject_id, at.seconds * 1_000_000 + at.nanos // 1000, live.SerializeToString()
+    )
 
 
 async def prune_feed(retention_seconds: float, tx: Transaction, limit: int) -> int:

@@ -20,7 +20,7 @@ CREATE TABLE assignment.notices (
 CREATE UNIQUE INDEX notices_one_open ON assignment.notices (organization_id, kind, subject_id)
     WHERE resolved_at IS NULL AND recipient_user_id IS NULL;
 -- Shared and personal notices are listed apart, so that nobody's page reads past their colleagues' transfers.
-CREATE INDEX notices_shared ON assignment.notices (organization_id, status, id) WHERE recipient_user_id IS NULL;
+CREATE INDEX notices_shared ON assignment.notices (status, organization_id, id) WHERE recipient_user_id IS NULL;
 CREATE INDEX notices_personal ON assignment.notices (organization_id, recipient_user_id, status, id)
     WHERE recipient_user_id IS NOT NULL;
 CREATE INDEX notices_by_age ON assignment.notices (resolved_at, organization_id) WHERE resolved_at IS NOT NULL;

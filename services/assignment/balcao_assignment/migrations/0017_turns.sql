@@ -65,8 +65,8 @@ FROM assignment.conversations c
 JOIN directory.ai_policies() p USING (organization_id)
 CROSS JOIN LATERAL (
     SELECT survivor.is_blocked, survivor.force_human FROM ingest.published_contacts named
-    JOIN ingest.published_contacts survivor
-      ON (survivor.organization_id, survivor.id) = (named.organization_id, coalesce(named.merged_into, named.id))
+    CROSS JOIN LATERAL (SELECT coalesce(named.merged_into, named.id) AS id OFFSET 0) pointer
+    JOIN ingest.published_contacts survivor ON (survivor.organization_id, survivor.id) = (named.organization_id, pointer.id)
     WHERE (named.organization_id, named.id) = (c.organization_id, c.contact_id) LIMIT 1
 ) contact;
 

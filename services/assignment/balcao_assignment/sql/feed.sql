@@ -2,7 +2,7 @@
 -- The consumer holds each organization's lock, so its head moves in the order of the commits.
 WITH entries AS (
     SELECT *, row_number() OVER (PARTITION BY organization_id ORDER BY n) AS place, count(*) OVER (PARTITION BY organization_id) AS total
-    FROM unnest(:organization_id::uuid[], :scope::text[], :subject_id::uuid[], :happened_at::timestamptz[], :payload::bytea[])
+    FROM unnest(:organization_id::uuid[], :scope::text[], :subject_id::uuid[], :happened_at::bigint[], :payload::bytea[])
         WITH ORDINALITY AS e (organization_id, scope, subject_id, happened_at, payload, n)
 ), heads AS (
     INSERT INTO assignment.feed_heads AS h (organization_id, position) SELECT DISTINCT organization_id, total FROM entries
@@ -10,7 +10,7 @@ WITH entries AS (
     RETURNING *
 ), added AS (
     INSERT INTO assignment.feed (organization_id, position, scope, subject_id, happened_at, payload)
-    SELECT organization_id, position - total + place, scope, subject_id, happened_at, payload
+    SELECT organization_id, position - total + place, scope, subject_id, 'epoch'::timestamptz + happened_at * interval '1 microsecond', payload
     FROM entries JOIN heads USING (organization_id)
 )
 SELECT pg_notify('balcao_assignment', 'feed:' || organization_id) FROM heads;
@@ -40,6 +40,7 @@ LEFT JOIN LATERAL (
     SELECT audience, recipient_user_id, subject_id FROM assignment.notices
     WHERE f.scope = 'notice' AND organization_id = f.organization_id AND id = f.subject_id LIMIT 1
 ) n ON true
+CROSS JOIN LATERAL (SELECT coalesce(n.subject_id, f.subject_id) AS id OFFSET 0) about
 LEFT JOIN LATERAL (
     SELECT true AS found, created_at, assigned_to_user_id AS owner_user_id, assignee_kind = 'ai' AS is_with_ai, (
         SELECT leased_by FROM assignment.turns t
@@ -52,7 +53,7 @@ LEFT JOIN LATERAL (
         ORDER BY e.id LIMIT 1
     ) AS took_from_ai
     FROM assignment.conversations c
-    WHERE f.scope IN ('conversation', 'notice') AND organization_id = f.organization_id AND id = coalesce(n.subject_id, f.subject_id)
+    WHERE f.scope IN ('conversation', 'notice') AND organization_id = f.organization_id AND id = about.id
     LIMIT 1
 ) c ON true
 LEFT JOIN LATERAL (

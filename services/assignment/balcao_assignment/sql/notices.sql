@@ -40,9 +40,10 @@ WHERE organization_id = :organization_id AND id = ANY (:ids::uuid[]);
 SELECT named.id AS subject_id, c.id AS conversation_id, c.channel_id, contact.name AS contact_name,
        contact.phone AS contact_phone
 FROM assignment.conversations named
+CROSS JOIN LATERAL (SELECT coalesce(named.merged_into, named.id) AS id OFFSET 0) pointer
 CROSS JOIN LATERAL (
     SELECT id, channel_id, contact_id FROM assignment.conversations
-    WHERE organization_id = named.organization_id AND id = coalesce(named.merged_into, named.id) LIMIT 1
+    WHERE organization_id = named.organization_id AND id = pointer.id LIMIT 1
 ) c
 LEFT JOIN LATERAL (
     SELECT name, phone FROM ingest.published_contacts WHERE organization_id = named.organization_id AND id = c.contact_id LIMIT 1

@@ -64,6 +64,9 @@ def stored_event(row: Any, event_type: str) -> Event:
 
 def is_opt_out(text: str, words: Collection[str]) -> bool:
     """The word alone, in any case. "Stop!" is one, and "don't stop" is not."""
+    # Nearly every text ends here.
+    if not any(word in text.casefold() for word in words):
+        return False
     invisible = "".join(character for character in set(text) if not shows_anything(character))
     return text.strip(f"{invisible}.!¡").casefold() in words
 

@@ -8,6 +8,7 @@ from prometheus_client import Counter
 from balcao.ingest.v1 import webhooks_pb2 as pb
 from balcao_ingest.channels import Channel, find_channels
 from balcao_ingest.inbound.entries import Webhook
+from balcao_ingest.inbound.headers import Headers
 from balcao_ingest.inbound.intake import Intake, Read, only_advances_statuses, read
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.queries import sql
@@ -37,7 +38,7 @@ class WebhookHandlers:
             channel, body = channels[posted.channel_id], posted.body
             if isinstance(channel, BalcaoError):
                 results.append(channel)
-            elif not channel.provider.verify(channel.account, posted.headers, body):
+            elif not channel.provider.verify(channel.account, Headers(posted.headers), body):
                 results.append(Unauthenticated("The webhook's signature is missing or wrong.", code="bad_signature"))
             else:
                 webhook = Webhook(channel.organization_id, new_id(), channel.id, channel.provider.redact(body), now)
@@ -74,7 +75,7 @@ class WebhookHandlers:
             for _, channel, items in verified
             if not all(only_advances_statuses(item, channel) for item in items)
         }
-        async with self._db.transaction(system) as tx:
+        async with self._db.transaction(system, by_key=True) as tx:
             await lock_organizations(tx, system.organization_ids, shared=set(system.organization_ids) - writing)
             await self._intake.apply(tx, verified)
             await sql.webhooks_insert(

@@ -1,5 +1,6 @@
 """WhatsApp's own message structure, as Baileys passes it on. WAHA's GOWS engine differs only in some capitals."""
 
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from balcao_ingest.providers import contents
@@ -41,24 +42,32 @@ _SIGNALS = (
 )
 
 
+def _parts(message: Any, keys: Collection[str]) -> Iterator[tuple[str, Any]]:
+    """The parts that it has among these, in their order. A plain text has none, and is told so quickly."""
+    if isinstance(message, dict) and not message.keys().isdisjoint(keys):
+        yield from ((key, message[key]) for key in keys if key in message)
+
+
 def unwrapped(message: Any) -> Any:
-    while inner := next(filter(None, (dig(message, wrapper, "message") for wrapper in _WRAPPERS)), None):
-        message = inner
+    for _, wrapper in _parts(message, _WRAPPERS):
+        if inner := dig(wrapper, "message"):
+            return unwrapped(inner)
     return message
 
 
 def is_signal(message: Any) -> bool:
-    return any(dig(unwrapped(message), key) for key in _SIGNALS)
+    return any(part for _, part in _parts(unwrapped(message), _SIGNALS))
 
 
 def content_of(message: Any, media_source: str) -> Content:
     message = unwrapped(message)
-    for key, kind in _MEDIA.items():
-        if isinstance(part := dig(message, key), dict):
+    for key, part in _parts(message, _MEDIA):
+        if isinstance(part, dict):
             caption, mime_type = body_at(part, "caption"), text_at(part, "mimetype")
-            return contents.media(kind, caption, media_source, mime_type, name_at(part, "fileName"))
-    for key, (title, (*path, last)) in _TAPS.items():
-        if part := dig(message, key):
+            return contents.media(_MEDIA[key], caption, media_source, mime_type, name_at(part, "fileName"))
+    for key, part in _parts(message, _TAPS):
+        if part:
+            title, (*path, last) = _TAPS[key]
             tapped = optional_id_at(part, *path, last) or optional_id_at(part, *path, last.replace("Id", "ID"))
             return contents.button(body_at(part, *title), tapped)
     if place := dig(message, "locationMessage") or dig(message, "liveLocationMessage"):

@@ -30,7 +30,8 @@ SELECT c.*, ARRAY(
     SELECT identity FROM ingest.identities WHERE organization_id = c.organization_id AND contact_id = c.id ORDER BY 1
 ) AS identities
 FROM ingest.contacts asked
-JOIN ingest.contacts c ON c.organization_id = asked.organization_id AND c.id = coalesce(asked.merged_into, asked.id)
+CROSS JOIN LATERAL (SELECT coalesce(asked.merged_into, asked.id) AS id OFFSET 0) pointer
+JOIN ingest.contacts c ON c.organization_id = asked.organization_id AND c.id = pointer.id
 WHERE asked.organization_id = :organization_id AND asked.id = :id;
 
 -- name: contact_page

@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from balcao_ingest.providers.facts import Ack
 
-_STATUS_OF = {Ack.ERROR: "failed", Ack.SENT: "sent", Ack.DELIVERED: "delivered", Ack.READ: "read", Ack.PLAYED: "read"}
+_STATUS_OF: dict[int, str] = {
+    Ack.ERROR: "failed",
+    Ack.SENT: "sent",
+    Ack.DELIVERED: "delivered",
+    Ack.READ: "read",
+    Ack.PLAYED: "read",
+}
 # Weakest first. Each replaces the ones before it: only the customer's device can prove that a failed message
 # arrived after all, and an error cannot undo a delivery.
 _STRENGTH = ("sending", "sent", "failed", "delivered", "read")
@@ -32,8 +39,7 @@ class Seen:
         return status_reported_by(self.ack) or "sending"
 
 
-@dataclass(frozen=True, slots=True)
-class Advance:
+class Advance(NamedTuple):
     """A change to one message, which takes `status` only if its current one is among `replaces`."""
 
     organization_id: str
@@ -49,7 +55,7 @@ class Advance:
 
 
 def status_reported_by(ack: int) -> str | None:
-    return _STATUS_OF.get(Ack(ack))
+    return _STATUS_OF.get(ack)
 
 
 def statuses_replaced_by(status: str) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ _FAILED = Counter("balcao_messages_failed", "Messages that became `failed`.", ["
 for _code in SENTENCES:
     _FAILED.labels(_code)
 
-_ADVANCE = [field.name for field in fields(Advance)]
+_ADVANCE = Advance._fields
 _SEEN = [field.name for field in fields(Seen)]
 
 

@@ -68,7 +68,7 @@ def parse(envelope: Any) -> list[Item]:
 def _is_ignored(payload: Any) -> bool:
     # A story's `to` is a person, and so is the `from` of our own message to a group on WEBJS.
     chats = (text_at(payload, "from"), text_at(payload, "to"), chat_of(text_at(payload, "id") or ""))
-    return not all(is_customer_chat(chat or "") for chat in chats)
+    return not all(map(is_customer_chat, filter(None, chats)))
 
 
 def _message(envelope: Any) -> Message | None:
@@ -115,9 +115,7 @@ def _customer(payload: Any, origin: Origin) -> Customer:
 def _content(payload: Any, raw: Any, composite: str) -> Content:
     data, body = dig(payload, "_data"), body_at(payload, "body")
     webjs_type = text_at(data, "type") or ""
-    # With the message's id, WAHA can fetch a file that it never saved or has already deleted.
-    source = urlencode({"message": composite, "path": file_path(text_at(payload, "media", "url"))})
-    inner = baileys.content_of(raw, source)
+    inner = baileys.content_of(raw, "")
     # Before the rest, because on WEBJS a location's body is its thumbnail.
     if dig(payload, "location") or webjs_type == "location":
         return inner if inner.location else contents.location(dig(payload, "location"))
@@ -128,6 +126,8 @@ def _content(payload: Any, raw: Any, composite: str) -> Content:
         mime_type = text_at(payload, "media", "mimetype") or (known and known.mime_type) or text_at(data, "mimetype")
         filename = name_at(payload, "media", "filename") or (known and known.filename) or name_at(data, "filename")
         kind = _WEBJS_MEDIA.get(inner.kind if known else webjs_type) or _kind_by_type(mime_type)
+        # With the message's id, WAHA can fetch a file that it never saved or has already deleted.
+        source = urlencode({"message": composite, "path": file_path(text_at(payload, "media", "url"))})
         return contents.media(kind, body or inner.body, source, mime_type, filename or None)
     if webjs_type in _WEBJS_TAPS:
         row = optional_id_at(data, "listResponse", "singleSelectReply", "selectedRowId")
