@@ -1,5 +1,6 @@
 """Who a request or a transaction acts as, and the signed token that says so between processes."""
 
+import functools
 import time
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
@@ -69,11 +70,23 @@ class CallerTokens:
     def __init__(self, keys: Sequence[SecretStr], lifetime_seconds: int) -> None:
         self._keys = [key.get_secret_value() for key in keys]
         self.lifetime_seconds = lifetime_seconds
+        # A caller's token is the same for a second, so a screen's burst of requests signs and verifies it once.
+        self._sign = functools.lru_cache(maxsize=1024)(self._encode)
+        self._read = functools.lru_cache(maxsize=1024)(self._decode)
 
     def sign(self, caller: Caller) -> str:
+        return self._sign(caller, int(time.time()) + self.lifetime_seconds)
+
+    def verify(self, token: str, *, accept_language: str = "") -> Caller:
+        caller, expiry = self._read(token, accept_language)
+        if expiry <= time.time():
+            raise _expired()
+        return caller
+
+    def _encode(self, caller: Caller, expiry: int) -> str:
         claims = {
             "aud": _AUDIENCE,
-            "exp": int(time.time()) + self.lifetime_seconds,
+            "exp": expiry,
             "kind": caller.kind,
             "sub": caller.id,
             "orgs": caller.organization_ids,
@@ -84,15 +97,15 @@ class CallerTokens:
         }
         return jwt.encode(claims, self._keys[0], algorithm="HS256")
 
-    def verify(self, token: str, *, accept_language: str = "") -> Caller:
+    def _decode(self, token: str, accept_language: str) -> tuple[Caller, int]:
         for key in self._keys:
             try:
                 claims = jwt.decode(token, key, algorithms=["HS256"], audience=_AUDIENCE, options={"require": ["exp"]})
             except jwt.ExpiredSignatureError:
-                raise Unauthenticated("The caller token has expired.") from None
+                raise _expired() from None
             except jwt.InvalidTokenError:
                 continue
-            return Caller(
+            caller = Caller(
                 claims["kind"],
                 claims["sub"],
                 tuple(claims["orgs"]),
@@ -103,4 +116,9 @@ class CallerTokens:
                 tuple(claims["scopes"]),
                 claims["sid"],
             )
+            return caller, claims["exp"]
         raise Unauthenticated("The caller token is not valid. DirectoryService.CreateCallerToken gives one.")
+
+
+def _expired() -> Unauthenticated:
+    return Unauthenticated("The caller token has expired.")

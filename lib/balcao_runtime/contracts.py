@@ -5,13 +5,16 @@ import importlib
 import pkgutil
 import re
 from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
 M = TypeVar("M", bound=Message)
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SERVICES = ("directory", "ingest", "assignment", "routing", "metrics")
 
 
@@ -65,7 +68,7 @@ def from_row(message: type[M], row: Any, **more: object) -> M:
     """Build a message from the like-named columns of a row, and from `more`. Enums come as words."""
     converters = _converters(message.DESCRIPTOR)
     values = {}
-    for name, value in (dict(row.items()) | more).items():
+    for name, value in (dict(row.items()) | more if more else row).items():
         if value is not None and name in converters:
             convert = converters[name]
             values[name] = convert(value) if convert else value
@@ -73,7 +76,19 @@ def from_row(message: type[M], row: Any, **more: object) -> M:
 
 
 @functools.cache
-def _converters(message: Descriptor) -> Mapping[str, Callable[[Any], int] | None]:
-    return {
-        field.name: enum_numbers(field.enum_type).__getitem__ if field.enum_type else None for field in message.fields
-    }
+def _converters(message: Descriptor) -> Mapping[str, Callable[[Any], Any] | None]:
+    return {field.name: _converter(field) for field in message.fields}
+
+
+def _converter(field: FieldDescriptor) -> Callable[[Any], Any] | None:
+    if field.enum_type:
+        return enum_numbers(field.enum_type).__getitem__
+    return _timestamp if field.message_type is Timestamp.DESCRIPTOR and not field.is_repeated else None
+
+
+def _timestamp(moment: datetime | Timestamp) -> Timestamp:
+    """Protobuf's own conversion takes several times as long, and a page of conversations has hundreds."""
+    if isinstance(moment, Timestamp):
+        return moment
+    since = moment - EPOCH
+    return Timestamp(seconds=since.days * 86400 + since.seconds, nanos=since.microseconds * 1000)

@@ -14,7 +14,7 @@ import pytest
 from balcao.assignment.v1.feed_pb2 import LiveEvent, WatchEventsRequest
 from balcao_assignment.feed.delivery import FeedHandlers
 from balcao_cli.ports import LOOPBACK, free_port
-from balcao_gateway.events import frames
+from balcao_gateway.relays import frames
 from balcao_runtime.db.listener import Listener
 from balcao_runtime.db.pool import Database
 from balcao_runtime.lifecycle import Lifecycle
@@ -147,7 +147,7 @@ async def test_cutting_the_stream_during_writes_and_across_replicas_and_a_restar
 async def test_a_client_that_leaves_ends_its_call_to_the_feed(desk, replicas):
     async with over_sse(desk, desk.admin, url=replicas.url) as stream:
         await stream.next()
-        ended = logged(desk.mesh, '"rpc":"WatchEvents"')
+        ended = logged(desk.mesh, '"rpc":"RelayEvents"')
     await eventually(ended)
 
 

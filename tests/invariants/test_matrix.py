@@ -1,5 +1,7 @@
 """Every RPC in the descriptors, called as every role, with no credential, and with another organization's ids."""
 
+import asyncio
+import contextlib
 import re
 
 import aiohttp
@@ -20,7 +22,7 @@ from tests.support.routes import ROUTES, send, usual_caller, usual_request
 # and an RPC that matches no line fails.
 MATRIX = [
     (r"POST /sessions|GET /files/.*|CreateCallerToken", "anyone"),
-    (r"ExchangeCredentials|ReceiveWebhooks|AnswerHandshake", "gateway"),
+    (r"ExchangeCredentials|ReceiveWebhooks|AnswerHandshake|RelayEvents", "gateway"),
     (r"OpenConversation|ImportLeads", "ingest"),
     (r"RouteConversations|RecordHandoff|ApplyTimeouts", "routing"),
     (r"GET /(me|colleagues|tags|channel-summaries)|POST /me/password|DELETE /sessions/current", "viewer"),
@@ -101,6 +103,17 @@ async def callers(shared_mesh):
     return [None, *(client.caller for client in clients), *(Caller.system(service=s) for s in (*SERVICES, "gateway"))]
 
 
+async def open_and_leave(peers, request, token):
+    said = asyncio.Queue()
+    said.put_nowait(request(openings=[{}]))
+
+    def hear(response):
+        raise StopAsyncIteration
+
+    with contextlib.suppress(StopAsyncIteration):
+        await peers.converse(request, said.get, hear, seconds=20, token=token)
+
+
 async def call_empty(peers, method, token):
     """Access is checked before the request is, so an empty one shows who gets past it."""
     request, response = (message_factory.GetMessageClass(type_) for type_ in (method.input_type, method.output_type))
@@ -109,7 +122,9 @@ async def call_empty(peers, method, token):
         yield request()
 
     try:
-        if method.client_streaming:
+        if method.client_streaming and method.server_streaming:
+            await open_and_leave(peers, request, token)
+        elif method.client_streaming:
             await peers.send_stream(one(), response, seconds=20, token=token)
         elif method.server_streaming:
             (await peers.open_stream(request(), response, seconds=20, token=token)).close()

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any, Generic, TypeVar, cast
 
 import grpc
@@ -15,6 +15,7 @@ from opentelemetry.trace import SpanKind
 from balcao_runtime import tracing
 from balcao_runtime.callers import Caller, CallerTokens, request_id
 from balcao_runtime.contracts import all_methods
+from balcao_runtime.errors import BalcaoError
 from balcao_runtime.rpc import KEEPALIVE, MAX_MESSAGE_BYTES
 from balcao_runtime.rpc.status import from_rpc_error, not_answering
 from balcao_runtime.tls import Tls
@@ -165,11 +166,38 @@ class Peers:
                     await _write_until_answered(call, first, requests)
                 return cast(Response, await call)
             except grpc.aio.AioRpcError as error:
-                # That is how a write to a service that has died fails.
-                lost = error.code() == grpc.StatusCode.INTERNAL and not error.trailing_metadata()
-                raise not_answering(service) if lost else from_rpc_error(error, service) from None
+                raise _from_stream_error(error, service) from None
             finally:
                 call.cancel()
+
+    async def converse(
+        self,
+        request: type[Message],
+        say: Callable[[], Awaitable[Message]],
+        hear: Callable[[Any], None],
+        *,
+        seconds: float,
+        token: str | None = None,
+    ) -> None:
+        """Keep a call that streams both ways going, until the service ends it or `seconds` pass."""
+        service, _, stub = self._methods[request.DESCRIPTOR.full_name]
+        call = stub(metadata=self._metadata(token, ""), timeout=seconds)
+
+        async def write() -> None:
+            # Reading learns why the call has ended.
+            with contextlib.suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
+                while True:
+                    await call.write(await say())
+
+        writing = asyncio.create_task(write())
+        try:
+            while isinstance(response := await call.read(), Message):
+                hear(response)
+        except grpc.aio.AioRpcError as error:
+            raise _from_stream_error(error, service) from None
+        finally:
+            writing.cancel()
+            call.cancel()
 
     def _metadata(self, token: str | None, accept_language: str) -> list[tuple[str, str]]:
         metadata = {
@@ -187,6 +215,12 @@ class Peers:
         except grpc.aio.AioRpcError:
             return False
         return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)
+
+
+def _from_stream_error(error: grpc.aio.AioRpcError, service: str) -> BalcaoError:
+    # That is how a write to a service that has died fails.
+    is_lost = error.code() == grpc.StatusCode.INTERNAL and not error.trailing_metadata()
+    return not_answering(service) if is_lost else from_rpc_error(error, service)
 
 
 async def _write_until_answered(call: Any, first: Message, rest: AsyncIterator[Message]) -> None:

@@ -157,7 +157,7 @@ def _guarded(
                 outcome, status = "ok", grpc.StatusCode.OK
                 return answer
         except Exception as unmapped:
-            error = _as_public(unmapped)
+            error = as_public(unmapped)
             outcome, status = error.code, error.grpc_status
             if takes_stream:
                 await _stop_sender(context)
@@ -205,7 +205,7 @@ async def _stop_sender(context: "grpc.aio.ServicerContext[Any, Any]") -> None:
                 pass
 
 
-def _as_public(error: Exception) -> BalcaoError:
+def as_public(error: Exception) -> BalcaoError:
     """What the caller is told. An error that we did not expect is logged, and tells them nothing."""
     if isinstance(error, BalcaoError):
         return error

@@ -15,6 +15,7 @@ from balcao_assignment.config import AssignmentSettings
 from balcao_assignment.dispatch import DispatchHandlers
 from balcao_assignment.feed.delivery import FeedHandlers
 from balcao_assignment.feed.recording import prune_feed
+from balcao_assignment.feed.relay import RelayHandlers
 from balcao_assignment.following import follow_and_announce
 from balcao_assignment.gauges import read_queues
 from balcao_assignment.leads.bulk import LeadBulkHandlers
@@ -35,6 +36,7 @@ from balcao_runtime.settings import load
 
 @contextlib.asynccontextmanager
 async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]:
+    feed = FeedHandlers(runtime)
     yield Parts(
         handlers=[
             ViewHandlers(runtime.db),
@@ -44,7 +46,8 @@ async def assemble(runtime: Runtime[AssignmentSettings]) -> AsyncIterator[Parts]
             OpeningHandlers(runtime.db, runtime.tokens),
             LeaseHandlers(runtime),
             ScheduleHandlers(runtime.db),
-            FeedHandlers(runtime),
+            feed,
+            RelayHandlers(runtime, feed),
             NoticeHandlers(runtime.db),
             PipelineHandlers(runtime.db),
             LeadViewHandlers(runtime.db),

@@ -9,7 +9,6 @@ from google.protobuf.message import Message
 from starlette.requests import Request
 from starlette.responses import Response
 
-from balcao.assignment.v1.feed_pb2 import WatchEventsResponse
 from balcao.directory.v1.directory_pb2 import CreateSessionResponse, DeleteCurrentSessionResponse
 from balcao_gateway.bindings import Binding
 from balcao_gateway.config import GatewaySettings
@@ -21,6 +20,7 @@ from balcao_gateway.events import EventStream
 from balcao_gateway.exchange import json_response, read_body
 from balcao_gateway.files import Download, asked_range, upload_requests
 from balcao_gateway.limits import Holding
+from balcao_gateway.relays import Relays
 from balcao_gateway.waiting import while_wanted
 from balcao_runtime import jsontext
 from balcao_runtime.errors import Invalid, invalid_field
@@ -39,6 +39,7 @@ class Api:
         self._credentials = credentials
         self._cookie = SessionCookie(settings)
         self._stopping = stopping
+        self._relays = Relays(peers, settings)
 
     async def call(self, binding: Binding, request: Request) -> Response:
         credential, admission = "", None
@@ -86,11 +87,8 @@ class Api:
         message.last_event_id = request.headers.get("last-event-id") or message.last_event_id
         with contextlib.ExitStack() as place:
             place.enter_context(admission.waiting())
-            stream = await self._peers.open_stream(
-                message, WatchEventsResponse, seconds=self._settings.event_stream_seconds, token=admission.caller_token
-            )
-            events = EventStream(stream, self._stopping, stall_seconds=self._settings.body_timeout_seconds)
-            return Holding(events, place.pop_all())
+            watch = await self._relays.open(message, admission.caller_token)
+            return Holding(EventStream(watch, self._stopping, self._settings), place.pop_all())
 
     async def _read(self, binding: Binding, request: Request) -> Message:
         message = binding.request()

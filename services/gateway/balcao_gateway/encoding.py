@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Callable
-from datetime import UTC
+from datetime import timedelta
 from typing import Any
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
-from balcao_runtime.contracts import enum_words, public_name
+from balcao_runtime.contracts import EPOCH, enum_words, public_name
 
 
 def to_json(message: Message) -> dict[str, Any]:
@@ -39,4 +39,4 @@ def _converter(field: FieldDescriptor) -> Callable[[Any], Any] | None:
 
 
 def _time(timestamp: Any) -> Any:
-    return timestamp.ToDatetime(UTC)
+    return EPOCH + timedelta(0, timestamp.seconds, timestamp.nanos // 1000)

@@ -1,20 +1,17 @@
-"""Relays the live feed as server-sent events."""
+"""Writes the live feed to one client, as server-sent events."""
 
 import asyncio
 import contextlib
-import functools
 import logging
 
-import orjson
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from balcao.assignment.v1.feed_pb2 import LiveEvent, WatchEventsResponse
+from balcao_gateway.config import GatewaySettings
 from balcao_gateway.connections import cut_if_behind
-from balcao_gateway.encoding import to_json
+from balcao_gateway.relays import Watch
 from balcao_gateway.waiting import disconnection
 from balcao_runtime.errors import BalcaoError
-from balcao_runtime.rpc.client import Stream
 
 log = logging.getLogger(__name__)
 
@@ -27,35 +24,14 @@ _HEADERS = {
 _RECONNECT_AFTER = b"retry: 1000\n"
 
 
-def frames(response: WatchEventsResponse) -> bytes:
-    return _frames(response.SerializeToString())
-
-
-# Many streams get the same response at the same moment, and the others mostly the same events.
-@functools.lru_cache(maxsize=32)
-def _frames(serialized: bytes) -> bytes:
-    response = WatchEventsResponse.FromString(serialized)
-    parts = [_frame(event.SerializeToString()) for event in response.events]
-    if not response.events or response.events[-1].id != response.cursor:
-        # With no data a browser fires nothing, but it resumes from here.
-        parts.append(b": cursor\nid: %s\n\n" % response.cursor.encode())
-    return b"".join(parts)
-
-
-@functools.lru_cache(maxsize=2048)
-def _frame(serialized: bytes) -> bytes:
-    event = LiveEvent.FromString(serialized)
-    data = orjson.dumps({k: v for k, v in to_json(event).items() if v is not None}, option=orjson.OPT_UTC_Z)
-    return b"id: %s\nevent: %s\ndata: %s\n\n" % (event.id.encode(), event.type.encode(), data)
-
-
 class EventStream(Response):
     """It ends quietly when the feed, the client or the gateway does. The client's next request learns why."""
 
-    def __init__(self, stream: Stream[WatchEventsResponse], stopping: asyncio.Event, *, stall_seconds: float) -> None:
-        self._stream = stream
+    def __init__(self, watch: Watch, stopping: asyncio.Event, settings: GatewaySettings) -> None:
+        self._watch = watch
+        self._seconds = settings.event_stream_seconds
         self._stopping = stopping
-        self._stall_seconds = stall_seconds
+        self._stall_seconds = settings.body_timeout_seconds
         self.status_code = 200
         self.init_headers(_HEADERS)
 
@@ -65,11 +41,11 @@ class EventStream(Response):
             await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
             work = [disconnection(receive), self._stopping.wait(), self._relay(send, is_head=scope["method"] == "HEAD")]
             tasks = [asyncio.create_task(one) for one in work]
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(tasks, timeout=self._seconds, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for task in tasks:
                 task.cancel()
-            self._stream.close()
+            self._watch.close()
         if cut_if_behind(scope):
             log.info("reader_dropped")
             # Until the server has noticed, it would take an unfinished response for a fault of ours.
@@ -80,10 +56,10 @@ class EventStream(Response):
     async def _relay(self, send: Send, *, is_head: bool) -> None:
         if is_head:
             return
-        preamble = _RECONNECT_AFTER
+        body = _RECONNECT_AFTER + self._watch.first
         with contextlib.suppress(BalcaoError, TimeoutError):
-            async for response in self._stream:
+            while True:
                 # The server stops taking bytes for a client that does not read them, and then it is dropped.
                 async with asyncio.timeout(self._stall_seconds):
-                    await send({"type": "http.response.body", "body": preamble + frames(response), "more_body": True})
-                preamble = b""
+                    await send({"type": "http.response.body", "body": body, "more_body": True})
+                body = await self._watch.next()

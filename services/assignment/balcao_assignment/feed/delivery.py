@@ -8,7 +8,7 @@ import contextlib
 import contextvars
 import re
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from balcao.assignment.v1 import feed_pb2 as pb
@@ -49,7 +49,7 @@ class FeedHandlers:
 
     async def WatchEvents(
         self, request: pb.WatchEventsRequest, caller: Caller
-    ) -> AsyncIterator[pb.WatchEventsResponse]:
+    ) -> AsyncGenerator[pb.WatchEventsResponse, None]:
         given = request.last_event_id
         stream = _Stream(caller, (int(given) if _POSITION.fullmatch(given) else _NOWHERE) if given else None)
         with self._hub(caller.organization_id) as hub:
