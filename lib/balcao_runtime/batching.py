@@ -37,8 +37,9 @@ class Batcher(Generic[Item, Result]):
     There is no timer, so a lone request waits for nothing, and batches grow with the load.
     `send` returns one result per item, in order. A batch that is full need not wait, up to `max_in_flight` of them.
 
-    A newcomer is refused at once while the line is full, or while its head has waited `max_wait_seconds`. So under
-    overload those who are let in are still answered soon. Whoever has waited `give_up_seconds` is refused too.
+    A newcomer is refused at once if the line is full, or if it would wait or the line's head has waited
+    `max_wait_seconds`. So under overload those who are let in are still answered soon. Whoever has waited
+    `give_up_seconds` is refused too.
     """
 
     def __init__(
@@ -66,6 +67,8 @@ class Batcher(Generic[Item, Result]):
         self._sizes, self._shed = _SIZE.labels(name), SHED.labels(name)
         self._waiting: deque[_Waiter[Item, Result]] = deque()
         self._waiting_bytes = 0
+        # What the last batch took.
+        self._last_seconds = 0.0
         self._pumps: set[asyncio.Task[Any] | None] = set()
 
     def check_room(self) -> None:
@@ -74,6 +77,7 @@ class Batcher(Generic[Item, Result]):
             len(self._waiting) >= self._max_waiting
             or self._waiting_bytes >= self._max_waiting_bytes
             or time.monotonic() - self._waiting[0].since > self._max_wait_seconds
+            or len(self._waiting) // self._max_items / self._max_in_flight * self._last_seconds > self._max_wait_seconds
         ):
             self._shed.inc()
             raise overloaded()
@@ -94,7 +98,9 @@ class Batcher(Generic[Item, Result]):
     async def _pump(self) -> None:
         try:
             while self._may_start(len(self._pumps) - 1) and (batch := self._take()):
+                started = time.monotonic()
                 await self._deliver(batch)
+                self._last_seconds = time.monotonic() - started
         finally:
             self._pumps.discard(asyncio.current_task())
 

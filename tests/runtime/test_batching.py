@@ -1,7 +1,9 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
+from balcao_runtime import batching
 from balcao_runtime.batching import Batcher
 from balcao_runtime.callers import request_id
 from balcao_runtime.errors import Unavailable
@@ -104,3 +106,31 @@ async def test_a_request_that_has_waited_past_its_deadline_is_refused_and_never_
     with pytest.raises(Unavailable):
         await doubler.submit(1)
     assert doubler.batches == []
+
+
+async def test_a_newcomer_is_refused_if_the_batches_ahead_would_take_too_long_at_the_last_ones_pace(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(batching, "time", clock)
+    doubler = Doubler(max_items=2, max_wait_seconds=15)
+    slow = doubler.submit(1)
+    await doubler.busy.wait()
+    clock.monotonic = lambda: 10
+    doubler.open.set()
+    await slow
+    doubler.busy.clear()
+    doubler.open.clear()
+    *served, refused = await doubler.behind_one_in_flight([1, 2, 3, 4, 5])
+    assert (served, refused.code) == ([2, 4, 6, 8], "overloaded")
+
+
+async def test_only_a_full_batch_leaves_beside_another():
+    doubler = Doubler(max_items=2, max_in_flight=2)
+    answers = [doubler.submit(0)]
+    for items, in_flight in (([1], [[0]]), ([2], [[0], [1, 2]]), ([3, 4], [[0], [1, 2]])):
+        await doubler.busy.wait()
+        answers += map(doubler.submit, items)
+        for _ in range(3):
+            await asyncio.sleep(0)
+        assert doubler.batches == in_flight
+    doubler.open.set()
+    assert await asyncio.gather(*answers) == [0, 2, 4, 6, 8]
