@@ -56,7 +56,7 @@ wheel: $(DEV_READY) ## Build the wheel in dist/
 	$(BIN)/python -m build --wheel --no-isolation
 
 clean: ## Remove .venv, tools, builds and caches; the data in .balcao stays
-	rm -rf .venv .tools dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .tools .bench dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 	rm -rf console/node_modules console/dist services/gateway/balcao_gateway/console_bundle
 	find . -path './.*' -prune -o -name __pycache__ -prune -exec rm -rf {} +
 

@@ -67,9 +67,9 @@ class Mesh:
 
     async def start(self, *names: str) -> None:
         for name in names or PROCESSES:
-            self.processes[name] = await self._spawn(name, self.addresses[name])
+            self.processes[name] = await self.spawn(name, self.addresses[name])
 
-    async def _spawn(self, name: str, address: str, **settings: str) -> asyncio.subprocess.Process:
+    async def spawn(self, name: str, address: str, **settings: str) -> asyncio.subprocess.Process:
         if address not in self.monitors:
             self.monitors[address] = f"{LOOPBACK}:{free_port()}"
         own = {"LISTEN": address, "MONITOR_LISTEN": self.monitors[address], **settings}

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 S = TypeVar("S", bound=ServiceSettings)
 
-_PRUNE_ORGANIZATIONS = 100
+_ORGANIZATIONS_AT_ONCE = 100
 _PRUNE_ROWS = 5000
 
 
@@ -61,17 +61,25 @@ class Runtime(Generic[S]):
     def pruner(self, prune: Callable[[Transaction, int], Awaitable[int]]) -> Worker:
         """A worker for retention. `prune` deletes up to a number of rows and returns how many it did."""
 
+        async def chore(tx: Transaction) -> bool:
+            return await prune(tx, _PRUNE_ROWS) >= _PRUNE_ROWS
+
+        return self.caretaker("prune", chore)
+
+    def caretaker(self, name: str, chore: Callable[[Transaction], Awaitable[bool]]) -> Worker:
+        """A worker that takes `chore` round every organization now and then, and again if it says there is more."""
+
         async def step() -> bool:
             async with self.db.lookup() as connection:
                 organization_ids = await connection.fetchval("SELECT directory.organization_ids()")
             more = False
-            for start in range(0, len(organization_ids), _PRUNE_ORGANIZATIONS):
-                caller = Caller.system(organization_ids[start : start + _PRUNE_ORGANIZATIONS])
+            for start in range(0, len(organization_ids), _ORGANIZATIONS_AT_ONCE):
+                caller = Caller.system(organization_ids[start : start + _ORGANIZATIONS_AT_ONCE])
                 async with self.db.transaction(caller) as tx:
-                    more |= await prune(tx, _PRUNE_ROWS) >= _PRUNE_ROWS
+                    more |= await chore(tx)
             return more
 
-        return functools.partial(repeat, "prune", step, every=self.settings.prune_interval_seconds)
+        return functools.partial(repeat, name, step, every=self.settings.prune_interval_seconds)
 
 
 @dataclass(frozen=True)

@@ -146,7 +146,7 @@ class Fleet(RunningMesh):
 
     async def launch(self, *replicas):
         for replica in replicas:
-            self.processes[replica] = await self._spawn(replica.name, replica.address, MONITOR_LISTEN=replica.monitor)
+            self.processes[replica] = await self.spawn(replica.name, replica.address, MONITOR_LISTEN=replica.monitor)
         for replica in replicas:
             await eventually(replica.is_ready, seconds=90)
         await self.ready()

@@ -37,13 +37,9 @@ class Replicas:
         self.url = f"http://{self.gateway}"
 
     async def start(self, name):
-        usual = self._mesh.settings
         own = {"ASSIGNMENT_ADDRESS": self.assignment, "LOG_LEVEL": "debug", "SHUTDOWN_SECONDS": "100"}
-        self._mesh.settings = usual | own | {"BODY_TIMEOUT_SECONDS": "1", "FEED_STALL_SECONDS": "3"}
-        try:
-            self._mesh.processes[getattr(self, name)] = await self._mesh._spawn(name, getattr(self, name))
-        finally:
-            self._mesh.settings = usual
+        own |= {"BODY_TIMEOUT_SECONDS": "1", "FEED_STALL_SECONDS": "3"}
+        self._mesh.processes[getattr(self, name)] = await self._mesh.spawn(name, getattr(self, name), **own)
 
     async def stop(self, name):
         """Its exit code. One that waits out its grace is killed long before."""
@@ -175,7 +171,7 @@ async def test_a_quiet_stream_is_kept_alive_and_a_closed_one_leaves_no_task_and_
 
 
 async def test_a_reader_who_stops_reading_is_dropped_and_holds_up_nobody(desk, replicas):
-    async with deaf_reader(desk, replicas.gateway) as deaf, over_sse(desk, desk.admin) as keen:
+    async with deaf_reader(desk, replicas.gateway) as deaf, over_sse(desk, desk.admin, url=replicas.url) as keen:
         await flood(desk)
         assert len(await keen.until(**await mark(desk))) > 3000
 

@@ -11,8 +11,7 @@ async def shared_replica(shared_mesh, tmp_path_factory):
     """One more gateway on the shared mesh, with other settings than the defaults."""
     address = f"{LOOPBACK}:{free_port()}"
     replica = Replica(f"http://{address}", tmp_path_factory.mktemp("site") / "console")
-    usual = shared_mesh.settings
-    shared_mesh.settings = usual | {
+    settings = {
         "CONSOLE_FOLDER": str(replica.console_folder),
         "PUBLIC_URL": PUBLIC_URL,
         "CORS_ORIGINS": f"{FRONTEND.upper()}:443/, http://localhost:5173",
@@ -22,10 +21,7 @@ async def shared_replica(shared_mesh, tmp_path_factory):
         "RATE_LIMIT_BURST": str(BURST),
         "MAX_STREAMS_PER_CREDENTIAL": str(STREAMS),
     }
-    try:
-        process = await shared_mesh._spawn("gateway", address)
-    finally:
-        shared_mesh.settings = usual
+    process = await shared_mesh.spawn("gateway", address, **settings)
     yield replica
     # Not before, because other tests count the mesh's processes.
     shared_mesh.processes[address] = process

@@ -3,6 +3,7 @@
 Postgres's own counters show it, so the statements inside functions and policies are covered too.
 """
 
+import itertools
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from balcao.routing.v1 import queue_pb2
 from balcao_assignment.queries import sql
 from balcao_assignment.views import describe, page_of_conversations
 from balcao_directory.organizations import create_organization
+from balcao_ingest.queries import sql as ingest_sql
 from balcao_routing.config import RoutingSettings
 from balcao_routing.desks import add_heads, read_desk
 from balcao_routing.queries import sql as routing_sql
@@ -187,6 +189,27 @@ async def test_routing_and_the_queues_status_scan_no_large_table(large, mode, or
     async with Database.open(database.urls["routing"], name="test") as db:
         assert await scanned_by(db, Caller.system([organization_id]), decide_a_pass) == []
         assert await scanned_by(db, Caller.user(organization_id, AGENTS[1], "agent"), read_status) == []
+
+
+async def test_a_lookup_that_follows_a_merge_or_a_notice_reads_a_few_rows_and_not_the_organization(large):
+    """An index scan of a whole organization is no sequential scan, so this counts rows."""
+    database, organization_id = large
+    key, where = "00000000-0000-0000-0000-000000010000", {"organization_id": organization_id}
+    announced = "INSERT INTO assignment.feed VALUES ($1, 1, 'conversation', $2, now(), '')"
+    await database.fetch(announced, organization_id, key)
+    access = "SELECT bar FROM assignment.ai_access WHERE organization_id = $1 AND conversation_id = $2"
+    reads = [
+        ("assignment", lambda tx: sql.feed_page(tx, **where, after=0, limit=9, for_ai=True)),
+        ("assignment", lambda tx: sql.notice_conversations(tx, **where, ids=[key])),
+        ("assignment", lambda tx: tx.fetch(access, organization_id, key)),
+        ("ingest", lambda tx: ingest_sql.contact_get(tx, **where, id=key)),
+    ]
+    fetched = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname = ANY ($1)"
+    for (service, read), by_key in itertools.product(reads, (False, True)):
+        async with database.opened(service) as db, db.snapshot(Caller.system([organization_id]), by_key=by_key) as tx:
+            before = await tx.fetchval(fetched, LARGE_TABLES)
+            assert await read(tx)
+            assert await tx.fetchval(fetched, LARGE_TABLES) - before < 20
 
 
 async def test_a_scan_would_be_noticed(large):

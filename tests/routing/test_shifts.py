@@ -160,7 +160,7 @@ async def test_stored_shifts_mean_the_same_in_any_zone_of_the_database_session(d
             await use_up_shifts(desk)
             async with db.transaction(system) as tx:
                 await tx.execute(f"SET LOCAL timezone = '{writer}'")
-                await renew_shifts(tx, 1)
+                await renew_shifts(tx)
             async with mesh.database.transaction("assignment", system) as connection:
                 await connection.execute(f"SET LOCAL timezone = '{reader}'")
                 assert await connection.fetchval("SELECT assignment.has_room($1, $2)", desk.id, desk.admin.id)

@@ -66,3 +66,13 @@ def test_during_a_rotation_the_first_key_signs_and_both_verify():
 def test_roles_rank_and_a_service_has_none():
     assert [role for role in ROLES if AGENT.is_at_least(role)] == ["viewer", "agent"]
     assert not Caller.system(service="routing").is_at_least("viewer")
+
+
+def test_a_token_that_was_verified_before_still_expires(monkeypatch):
+    both = tokens(NEW)
+    both.verify(token := both.sign(AGENT))
+    later = time.time() + 61
+    monkeypatch.setattr(time, "time", lambda: later)
+    with pytest.raises(Unauthenticated, match="expired"):
+        both.verify(token)
+    assert both.sign(AGENT) != token

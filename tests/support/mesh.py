@@ -99,7 +99,7 @@ class RunningMesh(Mesh):
         extra = [f"{LOOPBACK}:{free_port()}" for _ in range(count - 1)]
         async with contextlib.AsyncExitStack() as stack:
             for address in extra:
-                self.processes[address] = await self._spawn(name, address)
+                self.processes[address] = await self.spawn(name, address)
                 stack.push_async_callback(self.stop, address)
             clients = [
                 await stack.enter_async_context(Peers.open("test", {name: address}, self.tokens, 30))
@@ -113,7 +113,7 @@ class RunningMesh(Mesh):
     async def extra(self, name, address=None, *, ready=True, **settings):
         """One more process, with settings of its own, which none of the others calls."""
         address = address or f"{LOOPBACK}:{free_port()}"
-        self.processes[address] = await self._spawn(name, address, **settings)
+        self.processes[address] = await self.spawn(name, address, **settings)
         extra = Extra(address, Monitor(self.monitors[address]), self.processes[address])
         try:
             await eventually(extra.monitor.is_ready if ready else extra.monitor.is_alive, seconds=90)

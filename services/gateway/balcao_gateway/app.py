@@ -71,7 +71,7 @@ def build_app(peers: Peers, settings: GatewaySettings, lifecycle: Lifecycle) -> 
     app.router.redirect_slashes = False
     mount_demo(app, settings, credentials)
     rest = Cors(app, settings.cors_origins) if settings.cors_origins else app
-    return Shortcut(SecurityHeaders(rest, settings.hsts_seconds), busiest.endpoint)
+    return SecurityHeaders(Shortcut(rest, busiest.endpoint), settings.hsts_seconds)
 
 
 def _route(verb: str, path: str, endpoint: Endpoint, *, is_timed: bool = True) -> Route:

@@ -8,6 +8,8 @@ _FOR_DATA = b"default-src 'none'; frame-ancestors 'none'"
 
 
 class SecurityHeaders:
+    """Plain ASGI and lists made once, because every webhook passes through."""
+
     def __init__(self, app: ASGIApp, hsts_seconds: int) -> None:
         self._app = app
         self._common = [

@@ -75,7 +75,7 @@ class Webhooks:
 
 
 class Shortcut:
-    """Takes the busiest route past the router and the headers for browsers, which cost as much as the route itself."""
+    """Takes the busiest route past the router and its layers, which cost as much as the route itself."""
 
     def __init__(self, app: ASGIApp, receive: Endpoint) -> None:
         self._app = app

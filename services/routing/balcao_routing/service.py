@@ -24,7 +24,7 @@ async def assemble(runtime: Runtime[RoutingSettings]) -> AsyncIterator[Parts]:
             runtime.consumer("queue", router.serve_queues, rest=3),
             runtime.poller("alarms", router.ring_alarms),
             runtime.pruner(functools.partial(records.prune, runtime.settings.decision_retention_seconds)),
-            runtime.pruner(renew_shifts),
+            runtime.caretaker("shifts", renew_shifts),
         ],
     )
 

@@ -29,9 +29,9 @@ async def set_schedule(tx: Transaction, organization_id: str, user_id: str, give
     )
 
 
-async def renew_shifts(tx: Transaction, limit: int) -> int:
-    """Shaped for `Runtime.pruner`, which goes round every organization and comes back while it gets `limit`."""
+async def renew_shifts(tx: Transaction) -> bool:
+    """Return whether more may be due."""
     rows = await sql.schedules_to_renew(tx, limit=_RENEWALS_AT_ONCE)
     for row in rows:
         await set_schedule(tx, *row)
-    return limit if len(rows) == _RENEWALS_AT_ONCE else 0
+    return len(rows) == _RENEWALS_AT_ONCE
