@@ -5,7 +5,7 @@ from typing import Any
 
 from balcao.events.v1.events_pb2 import DraftChanged
 from balcao.ingest.v1 import drafts_pb2 as pb
-from balcao_ingest.contacts.handlers import living_contact
+from balcao_ingest.contacts.lookup import living_contact
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.authors import APPROVED_REPLY
 from balcao_ingest.outbound.drafts import Draft, require_visible, text_drafts

@@ -4,7 +4,7 @@ import orjson
 
 from balcao.events.v1.events_pb2 import MessageChanged
 from balcao.ingest.v1 import messages_pb2 as pb
-from balcao_ingest.contacts.handlers import living_contact
+from balcao_ingest.contacts.lookup import living_contact
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.authors import Authors
 from balcao_ingest.outbound.drafts import Draft, require_visible

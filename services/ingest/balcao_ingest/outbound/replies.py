@@ -6,7 +6,7 @@ from dataclasses import replace
 from balcao.assignment.v1 import assignment_pb2
 from balcao.ingest.v1 import messages_pb2 as pb
 from balcao_ingest.config import IngestSettings
-from balcao_ingest.contacts.handlers import contact_with_phone, living_contact
+from balcao_ingest.contacts.lookup import contact_with_phone, living_contact
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.drafts import Draft, media_drafts, require_visible, template_draft, text_drafts
 from balcao_ingest.outbound.submission import Key, Submission

@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 
 from balcao.assignment.v1 import assignment_pb2
 from balcao.ingest.v1 import messages_pb2 as pb
-from balcao_ingest.contacts.handlers import contact_row, living_contact
+from balcao_ingest.contacts.lookup import contact_row, living_contact
 from balcao_ingest.inbound.messages import stored_event
 from balcao_ingest.indexing import indexed_words
 from balcao_ingest.locks import lock_organizations

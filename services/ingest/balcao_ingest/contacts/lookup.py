@@ -1,0 +1,38 @@
+"""The contact that a request names, by id or by phone."""
+
+from typing import Any
+
+from balcao_ingest.contacts.phones import read_phone
+from balcao_ingest.contacts.resolving import resolve_contacts
+from balcao_ingest.locks import lock_organizations
+from balcao_ingest.providers.facts import Customer
+from balcao_ingest.queries import sql
+from balcao_runtime.callers import Caller
+from balcao_runtime.db.pool import Transaction
+from balcao_runtime.errors import Conflict, invalid_field, no_such
+
+
+async def contact_row(tx: Transaction, caller: Caller, contact_id: str) -> Any:
+    """The contact, or the one that it was merged into."""
+    row = await sql.contact_get(tx, organization_id=caller.organization_id, id=contact_id)
+    if row is None:
+        raise no_such("contact")
+    return row
+
+
+async def living_contact(tx: Transaction, caller: Caller, contact_id: str) -> Any:
+    """The same, for a change. Nothing is added to someone who was anonymized."""
+    row = await contact_row(tx, caller, contact_id)
+    if row["anonymized_at"]:
+        raise Conflict("The contact was anonymized.", code="contact_anonymized")
+    return row
+
+
+async def contact_with_phone(tx: Transaction, caller: Caller, typed: str, region: str) -> str:
+    """The id of the contact with this phone, who is made if there is none. Takes the organization's lock."""
+    phone = read_phone(typed, region)
+    if phone is None:
+        raise invalid_field("phone", "is not a phone number. Give it with its country code, as in +55 11 99555-0100")
+    await lock_organizations(tx, caller.organization_ids)
+    (contact_id,) = await resolve_contacts(tx, [(caller.organization_id, Customer(None, phone=phone))])
+    return contact_id
