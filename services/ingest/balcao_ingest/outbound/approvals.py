@@ -8,7 +8,7 @@ from balcao.ingest.v1 import drafts_pb2 as pb
 from balcao_ingest.contacts.lookup import living_contact
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.authors import APPROVED_REPLY
-from balcao_ingest.outbound.drafts import Draft, require_visible, text_drafts
+from balcao_ingest.outbound.composing import Bubble, require_visible, text_bubbles
 from balcao_ingest.outbound.submission import Submission, enqueue, require_current
 from balcao_ingest.providers.interface import Provider
 from balcao_ingest.queries import sql
@@ -71,8 +71,8 @@ class ApprovalHandlers:
                 messages = await describe_messages(tx, caller, row["message_ids"])
                 return pb.ApproveDraftResponse(draft=from_row(pb.Draft, row), messages=messages, idempotent=True)
 
-            async def compose(tx: Transaction, provider: Provider) -> Sequence[Draft]:
-                return text_drafts(
+            async def compose(tx: Transaction, provider: Provider) -> Sequence[Bubble]:
+                return text_bubbles(
                     row["body"], provider, bubble_length=self._split_bubble_length if row["split"] else None
                 )
 

@@ -7,8 +7,8 @@ from balcao.ingest.v1 import messages_pb2 as pb
 from balcao_ingest.contacts.lookup import living_contact
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.authors import Authors
-from balcao_ingest.outbound.drafts import Draft, require_visible
-from balcao_ingest.outbound.submission import store_drafts
+from balcao_ingest.outbound.composing import Bubble, require_visible
+from balcao_ingest.outbound.submission import store_bubbles
 from balcao_ingest.thread import describe_messages, visible_conversation
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Transaction
@@ -27,8 +27,8 @@ class NoteHandlers:
             conversation = await visible_conversation(tx, caller, request.conversation_id)
             await living_contact(tx, caller, conversation["contact_id"])
             details = await _details(tx, request, caller)
-            draft = Draft("note", request.body, details=orjson.dumps(details).decode() if details else None)
-            (note,) = await store_drafts(tx, caller, author, conversation, [draft], "message.noted")
+            bubble = Bubble("note", request.body, details=orjson.dumps(details).decode() if details else None)
+            (note,) = await store_bubbles(tx, caller, author, conversation, [bubble], "message.noted")
             if details:
                 fact = MessageChanged(message_id=note.id, conversation_id=note.conversation_id)
                 what = "question.raised" if request.is_question else "question.answered"

@@ -8,7 +8,7 @@ from balcao.ingest.v1 import messages_pb2 as pb
 from balcao_ingest.config import IngestSettings
 from balcao_ingest.contacts.lookup import contact_with_phone, living_contact
 from balcao_ingest.locks import lock_organizations
-from balcao_ingest.outbound.drafts import Draft, media_drafts, require_visible, template_draft, text_drafts
+from balcao_ingest.outbound.composing import Bubble, media_bubbles, require_visible, template_bubble, text_bubbles
 from balcao_ingest.outbound.submission import Key, Submission
 from balcao_ingest.outbound.templates import Templates
 from balcao_ingest.providers import PROVIDERS
@@ -56,7 +56,7 @@ class ReplyHandlers:
         if not (template or request.media_id):
             require_visible(request.body)
 
-        async def compose(tx: Transaction, provider: Provider) -> Sequence[Draft]:
+        async def compose(tx: Transaction, provider: Provider) -> Sequence[Bubble]:
             first, *rest = [template] if template else await self._bubbles(tx, request, caller, provider)
             return [replace(first, quoted_external_id=await _quoted(tx, request, caller)), *rest]
 
@@ -70,23 +70,23 @@ class ReplyHandlers:
         async with self._db.transaction(caller) as tx:
             message = await visible_message(tx, caller, request.id)
 
-        async def compose(tx: Transaction, provider: Provider) -> Sequence[Draft]:
+        async def compose(tx: Transaction, provider: Provider) -> Sequence[Bubble]:
             if message.status != pb.MESSAGE_STATUS_FAILED:
                 raise Conflict("Only a failed message can be sent again.")
             if message.sent_via == pb.SENT_VIA_PHONE or message.HasField("deleted_at"):
                 raise Conflict("A message that was typed or deleted on the phone cannot be sent again from here.")
             if message.HasField("template"):
-                return [template_draft(_use(message.template), message.body)]
+                return [template_bubble(_use(message.template), message.body)]
             if not message.media.id:
                 require_visible(message.body)
             kind, quoted = str(word_of(message, "kind")), message.quoted_external_id or None
-            return [Draft(kind, message.body, message.media.id or None, quoted_external_id=quoted)]
+            return [Bubble(kind, message.body, message.media.id or None, quoted_external_id=quoted)]
 
         key = Key.of(caller, request.idempotency_key, request)
         sent = await self._submission.submit(caller, message.conversation_id, key, compose)
         return pb.ResendMessageResponse(messages=sent.messages, idempotent=sent.idempotent)
 
-    async def _template(self, request: pb.SendMessageRequest, caller: Caller) -> Draft:
+    async def _template(self, request: pb.SendMessageRequest, caller: Caller) -> Bubble:
         if request.body or request.media_id:
             raise invalid_field("template", "goes without body and media_id")
         for parameter in request.template.parameters:
@@ -96,14 +96,14 @@ class ReplyHandlers:
             if not PROVIDERS[await sql.channel_provider(tx, id=channel_id)].has_window:
                 raise invalid_field("template", "cannot be sent on this channel, which takes free text at any time")
         use = _use(request.template)
-        return template_draft(use, await self._templates.text_of(channel_id, use))
+        return template_bubble(use, await self._templates.text_of(channel_id, use))
 
     async def _bubbles(
         self, tx: Transaction, request: pb.SendMessageRequest, caller: Caller, provider: Provider
-    ) -> list[Draft]:
+    ) -> list[Bubble]:
         if not request.media_id:
             length = self._settings.split_bubble_length if request.split else None
-            return text_drafts(request.body, provider, bubble_length=length)
+            return text_bubbles(request.body, provider, bubble_length=length)
         upload = await sql.upload_get(
             tx, organization_id=caller.organization_id, id=request.media_id, user_id=caller.id
         )
@@ -111,7 +111,7 @@ class ReplyHandlers:
             raise invalid_field("media_id", "is not an upload of yours, or has expired")
         if provider.fetches_files and not self._settings.public_url:
             raise Conflict("This channel fetches files by link, so the operator must set BALCAO_PUBLIC_URL.")
-        return media_drafts(upload["id"], upload["mime_type"], upload["size_bytes"], request.body, provider)
+        return media_bubbles(upload["id"], upload["mime_type"], upload["size_bytes"], request.body, provider)
 
 
 def _use(template: pb.TemplateUse) -> TemplateUse:

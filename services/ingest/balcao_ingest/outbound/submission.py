@@ -15,7 +15,7 @@ from balcao_ingest.inbound.messages import stored_event
 from balcao_ingest.indexing import indexed_words
 from balcao_ingest.locks import lock_organizations
 from balcao_ingest.outbound.authors import Author, Authors
-from balcao_ingest.outbound.drafts import Draft
+from balcao_ingest.outbound.composing import Bubble
 from balcao_ingest.providers import PROVIDERS
 from balcao_ingest.providers.interface import Provider
 from balcao_ingest.queries import sql
@@ -27,7 +27,7 @@ from balcao_runtime.errors import Conflict, no_such
 from balcao_runtime.events.log import append
 from balcao_runtime.rpc.client import Peers
 
-Compose = Callable[[Transaction, Provider], Awaitable[Sequence[Draft]]]
+Compose = Callable[[Transaction, Provider], Awaitable[Sequence[Bubble]]]
 
 
 @dataclass(frozen=True)
@@ -66,29 +66,29 @@ class Submission:
             conversation = await visible_conversation(tx, caller, conversation_id)
             if repeated := await _earlier_answer(tx, caller, key):
                 return repeated
-            drafts = await self.prepare(tx, caller, conversation, compose)
+            bubbles = await self.prepare(tx, caller, conversation, compose)
             if conversation["assigned_to_user_id"] or caller.kind != "user":
-                return await enqueue(tx, caller, author, conversation_id, key, drafts)
+                return await enqueue(tx, caller, author, conversation_id, key, bubbles)
 
         claim = assignment_pb2.ClaimConversationRequest(id=conversation_id)
         await self._peers.call(claim, assignment_pb2.ClaimConversationResponse, token=caller.token)
         async with self._db.transaction(caller) as tx:
-            return await enqueue(tx, caller, author, conversation_id, key, drafts)
+            return await enqueue(tx, caller, author, conversation_id, key, bubbles)
 
-    async def prepare(self, tx: Transaction, caller: Caller, conversation: Any, compose: Compose) -> Sequence[Draft]:
+    async def prepare(self, tx: Transaction, caller: Caller, conversation: Any, compose: Compose) -> Sequence[Bubble]:
         """The bubbles, if the conversation can take them now."""
         provider = PROVIDERS[await sql.channel_provider(tx, id=conversation["channel_id"])]
-        drafts = await compose(tx, provider)
-        await self._check(tx, caller, conversation, provider, drafts)
-        return drafts
+        bubbles = await compose(tx, provider)
+        await self._check(tx, caller, conversation, provider, bubbles)
+        return bubbles
 
     async def _check(
-        self, tx: Transaction, caller: Caller, conversation: Any, provider: Provider, drafts: Sequence[Draft]
+        self, tx: Transaction, caller: Caller, conversation: Any, provider: Provider, bubbles: Sequence[Bubble]
     ) -> None:
         require_current(conversation)
         if (await contact_row(tx, caller, conversation["contact_id"]))["is_blocked"]:
             raise Conflict("The contact has opted out of messages.", code="contact_blocked")
-        if provider.has_window and any(draft.kind != "template" for draft in drafts):
+        if provider.has_window and any(bubble.kind != "template" for bubble in bubbles):
             last_inbound_at = await sql.thread_last_inbound(tx, **conversation)
             if last_inbound_at is None or last_inbound_at + self._window <= datetime.now(UTC):
                 raise Conflict(
@@ -102,37 +102,37 @@ def require_current(conversation: Any) -> None:
         raise Conflict("The conversation is closed.")
 
 
-async def store_drafts(
-    tx: Transaction, caller: Caller, author: Author, conversation: Any, drafts: Sequence[Draft], event_type: str
+async def store_bubbles(
+    tx: Transaction, caller: Caller, author: Author, conversation: Any, bubbles: Sequence[Bubble], event_type: str
 ) -> list[pb.Message]:
-    rows = await sql.drafts_insert(
+    rows = await sql.bubbles_insert(
         tx,
         organization_id=caller.organization_id,
         conversation_id=conversation["id"],
         contact_id=conversation["contact_id"],
         channel_id=conversation["channel_id"],
-        words=[indexed_words(draft.body) for draft in drafts],
+        words=[indexed_words(bubble.body) for bubble in bubbles],
         **vars(author),
-        **columns(drafts, *(field.name for field in fields(Draft))),
+        **columns(bubbles, *(field.name for field in fields(Bubble))),
     )
     await append(tx, [stored_event(row, event_type) for row in rows])
-    return await describe_messages(tx, caller, [draft.id for draft in drafts])
+    return await describe_messages(tx, caller, [bubble.id for bubble in bubbles])
 
 
 async def enqueue(
-    tx: Transaction, caller: Caller, author: Author, conversation_id: str, key: Key | None, drafts: Sequence[Draft]
+    tx: Transaction, caller: Caller, author: Author, conversation_id: str, key: Key | None, bubbles: Sequence[Bubble]
 ) -> Submitted:
     # Read again under the lock, so that the text outlives no anonymization and misses no merge.
     await lock_organizations(tx, caller.organization_ids, shared=caller.organization_ids)
     conversation = await visible_conversation(tx, caller, conversation_id)
     require_current(conversation)
     await living_contact(tx, caller, conversation["contact_id"])
-    ids = [draft.id for draft in drafts]
+    ids = [bubble.id for bubble in bubbles]
     if key:
         await sql.send_key_insert(tx, **vars(key), message_ids=ids)
         if repeated := await _earlier_answer(tx, caller, key, unless=ids):
             return repeated
-    messages = await store_drafts(tx, caller, author, conversation, drafts, "message.created")
+    messages = await store_bubbles(tx, caller, author, conversation, bubbles, "message.created")
     if not await sql.outbox_insert(tx, organization_id=caller.organization_id, ids=ids, **vars(author)):
         # A change of hands has just hidden them, and outside the outbox they would stay `sending` for ever.
         raise no_such("conversation")

@@ -23,7 +23,7 @@ INSERT INTO ingest.send_keys (organization_id, caller_id, key, fingerprint, mess
 VALUES (:organization_id, :caller_id, :key, :fingerprint, :message_ids)
 ON CONFLICT DO NOTHING;
 
--- name: drafts_insert
+-- name: bubbles_insert
 WITH kept AS (
     UPDATE ingest.media SET expires_at = NULL WHERE organization_id = :organization_id AND id = ANY (:media_id::uuid[])
 )

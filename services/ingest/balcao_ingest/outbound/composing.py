@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 import orjson
 
 from balcao_ingest.media.kinds import kind_of
-from balcao_ingest.outbound import bubbles
+from balcao_ingest.outbound.bubbles import cut, length
 from balcao_ingest.providers.interface import Provider, TemplateUse
 from balcao_runtime.errors import TooLarge, invalid_field
 from balcao_runtime.ids import new_id
@@ -16,7 +16,9 @@ MAX_BUBBLES = 100
 
 
 @dataclass(frozen=True)
-class Draft:
+class Bubble:
+    """A message, or a note, that is about to be stored."""
+
     kind: str
     body: str
     media_id: str | None = None
@@ -30,16 +32,16 @@ def require_visible(text: str, name: str = "body") -> None:
         raise invalid_field(name, "shows nothing", code="empty_body")
 
 
-def text_drafts(body: str, provider: Provider, *, bubble_length: int | None = None) -> list[Draft]:
+def text_bubbles(body: str, provider: Provider, *, bubble_length: int | None = None) -> list[Bubble]:
     """With a `bubble_length`, each paragraph leaves by itself, cut to that length."""
     limit = min(bubble_length or provider.text_limit, provider.text_limit)
-    pieces = list(itertools.islice(bubbles.cut(body, limit, each_paragraph=bool(bubble_length)), MAX_BUBBLES + 1))
+    pieces = list(itertools.islice(cut(body, limit, each_paragraph=bool(bubble_length)), MAX_BUBBLES + 1))
     if len(pieces) > MAX_BUBBLES:
         raise invalid_field("body", f"would make more than {MAX_BUBBLES} bubbles")
-    return [Draft("text", piece) for piece in pieces]
+    return [Bubble("text", piece) for piece in pieces]
 
 
-def media_drafts(media_id: str, mime_type: str, size: int, caption: str, provider: Provider) -> list[Draft]:
+def media_bubbles(media_id: str, mime_type: str, size: int, caption: str, provider: Provider) -> list[Bubble]:
     """A caption that does not fit, or that the kind cannot carry, follows as text."""
     kind = kind_of(mime_type)
     if size > provider.file_limits.get(kind, size):
@@ -47,10 +49,10 @@ def media_drafts(media_id: str, mime_type: str, size: int, caption: str, provide
         raise TooLarge(
             f"This channel takes {kind} files of at most {limit} bytes.", details={"limit_bytes": str(limit)}
         )
-    if shows_anything(caption) and kind != "audio" and bubbles.length(caption) <= provider.caption_limit:
-        return [Draft(kind, caption, media_id)]
-    return [Draft(kind, "", media_id), *text_drafts(caption, provider)]
+    if shows_anything(caption) and kind != "audio" and length(caption) <= provider.caption_limit:
+        return [Bubble(kind, caption, media_id)]
+    return [Bubble(kind, "", media_id), *text_bubbles(caption, provider)]
 
 
-def template_draft(use: TemplateUse, text: str) -> Draft:
-    return Draft("template", text, details=orjson.dumps({"template": asdict(use)}).decode())
+def template_bubble(use: TemplateUse, text: str) -> Bubble:
+    return Bubble("template", text, details=orjson.dumps({"template": asdict(use)}).decode())
