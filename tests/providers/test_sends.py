@@ -232,7 +232,7 @@ async def test_zernio_opens_a_thread_only_with_a_template(send, remote):
     [
         ("waha", "image", "Olá", "/api/sendImage"),
         ("waha", "audio", "", "/api/sendVoice"),
-        ("waha", "audio", "Olá", "/api/sendFile"),
+        ("waha", "document", "Olá", "/api/sendFile"),
         ("evolution", "document", "Olá", "/message/sendMedia/shop"),
         ("evolution", "audio", "", "/message/sendWhatsAppAudio/shop"),
     ],

@@ -9,17 +9,11 @@ import orjson
 from yarl import URL
 
 from balcao_ingest.providers.contents import mime_type_of
-from balcao_ingest.providers.facts import MediaKind
 from balcao_ingest.providers.http import Http, NoAnswer, Stream, Upload, bearer
 from balcao_ingest.providers.interface import Account, Download, File, MediaGone
 
 # Stands in a JSON request where the file goes. Random, so that no caption can hold it.
 FILE_HERE = secrets.token_hex(16)
-
-
-def carried_as(file: File, caption: str) -> MediaKind:
-    """Audio and stickers have no caption, so with one they travel as a document and the words are not lost."""
-    return "document" if caption and file.kind in ("audio", "sticker") else file.kind
 
 
 def json_upload(request: Mapping[str, object], file: File) -> Upload:

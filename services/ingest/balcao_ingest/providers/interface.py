@@ -48,7 +48,7 @@ class TemplateUse:
 
 @dataclass(frozen=True, slots=True)
 class Outgoing:
-    """A template, or else a file with `body` as its caption, or else a text."""
+    """A template, or else a file with `body` as its caption, or else a text. Audio never has a caption."""
 
     message_id: str
     recipient: Customer

@@ -57,7 +57,7 @@ def _request(number: str, message: Outgoing) -> tuple[str, object]:
         request["quoted"] = {"key": {"id": quote.external_id, "remoteJid": chat, "fromMe": quote.by_business}}
     if (file := message.file) is None:
         return "sendText", request | {"text": message.body}
-    kind = files.carried_as(file, message.body)
+    kind = file.kind
     if kind == "audio":
         return "sendWhatsAppAudio", files.json_upload(request | {"audio": files.FILE_HERE}, file)
     request |= {

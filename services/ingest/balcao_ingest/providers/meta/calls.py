@@ -81,7 +81,7 @@ async def _content(http: Http, account: Account, message: Outgoing) -> tuple[str
     media_id = await _upload(http, account, message.file)
     if not isinstance(media_id, str):
         return media_id
-    kind = files.carried_as(message.file, message.body)
+    kind = message.file.kind
     part = {"id": media_id, "caption": message.body, "filename": message.file.filename if kind == "document" else None}
     return kind, {key: value for key, value in part.items() if value}
 

@@ -51,7 +51,7 @@ def _request(account: Account, chat: str, message: Outgoing) -> tuple[str, objec
         request["reply_to"] = quote.handle or f"{str(quote.by_business).lower()}_{chat}_{quote.external_id}"
     if (file := message.file) is None:
         return "sendText", request | {"text": message.body} | ({"id": message.reference} if message.reference else {})
-    kind = files.carried_as(file, message.body)
+    kind = file.kind
     request["file"] = {"mimetype": file.mime_type, "filename": file.filename or "file", "data": files.FILE_HERE}
     if kind == "audio":
         request["convert"] = files.bare_type(file) != "audio/ogg"

@@ -53,7 +53,7 @@ def _reply(message: Outgoing) -> dict[str, object]:
         return {"template": {"elements": [element]}}
     request = {"message": message.body, "replyTo": message.quote.external_id if message.quote else None}
     if file := message.file:
-        kind = files.carried_as(file, message.body)
+        kind = file.kind
         request["attachmentUrl"] = file.public_url
         request["attachmentType"] = kind if kind in ("image", "video", "audio") else "file"
         request["attachmentName"] = file.filename
