@@ -38,4 +38,4 @@ def failure(answer: Answer, code: Any) -> TryLater | Refused:
         return TryLater()
     if answer.status in (401, 403):
         return Refused("channel_unauthorized")
-    return Refused("rejected") if 300 <= answer.status < 500 and answer.status != 408 else UNKNOWN
+    return Refused("rejected") if answer.is_refusal else UNKNOWN

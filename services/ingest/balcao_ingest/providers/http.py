@@ -40,6 +40,11 @@ class Answer:
     def ok(self) -> bool:
         return 200 <= self.status < 300
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the status proves that the request was not carried out. A timeout or a server's error does not."""
+        return 300 <= self.status < 500 and self.status != 408
+
     def json(self) -> Any:
         """The parsed body, or None if it is not JSON."""
         try:

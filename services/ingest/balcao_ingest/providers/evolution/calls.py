@@ -79,7 +79,7 @@ def _failure(answer: Answer) -> TryLater | Refused:
         # Any exception during a send becomes a 400, even after the message left.
         absent = any(dig(entry, "exists") is False for entry in list_at(answer.json(), "response", "message"))
         return Refused("not_on_whatsapp") if absent else UNKNOWN
-    return Refused("rejected") if 300 <= answer.status < 500 and answer.status != 408 else UNKNOWN
+    return Refused("rejected") if answer.is_refusal else UNKNOWN
 
 
 @contextlib.asynccontextmanager

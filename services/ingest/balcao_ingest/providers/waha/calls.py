@@ -87,7 +87,7 @@ def _not_ready(answer: Answer) -> TryLater | Refused | None:
 
 
 def _failure(answer: Answer) -> Refused:
-    if 300 <= answer.status < 500 and answer.status != 408:
+    if answer.is_refusal:
         return Refused("rejected")
     # Only the exception is searched: the rest of the answer repeats the attendant's text.
     exception = str(dig(answer.json(), "exception"))
