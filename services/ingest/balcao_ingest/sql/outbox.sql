@@ -10,11 +10,12 @@ FROM ingest.channels_with_outbox();
 
 -- name: channel_paces
 SELECT *, greatest(extract(epoch FROM paced_until - clock_timestamp()), 0)::float8 AS booked_seconds
-FROM ingest.channels WHERE id = ANY (:ids::uuid[]);
+FROM ingest.channels WHERE organization_id = ANY (core.named_organizations()) AND id = ANY (:ids::uuid[]);
 
 -- name: channels_book!
 UPDATE ingest.channels c SET paced_until = clock_timestamp() + make_interval(secs => t.seconds)
-FROM unnest(:ids::uuid[], :seconds::float8[]) AS t (id, seconds) WHERE c.id = t.id;
+FROM unnest(:ids::uuid[], :seconds::float8[]) AS t (id, seconds)
+WHERE c.organization_id = ANY (core.named_organizations()) AND c.id = t.id;
 
 -- name: bubbles_with_leases
 SELECT o.organization_id, o.message_id AS id, o.turn_id, o.lease_id
