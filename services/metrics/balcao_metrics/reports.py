@@ -70,9 +70,9 @@ class ReportHandlers:
             policy = await sql.report_policy(tx)
             if policy is None:
                 raise role_too_low()
-            end = end or policy["now"]
-            if start and start > end:
+            if start and not end and start > policy["now"]:
                 raise invalid_field("from", "must not be after to, which is now unless given")
+            end = end or policy["now"]
             yield Reading(tx, policy, start or end - self._default_window, end, user_id)
 
 
