@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from balcao_assignment.ai.settling import prune_turns
+from balcao_assignment.ai.reviewing import prune_turns
 from balcao_runtime.callers import Caller
 from tests.support.ai import Agent, Turn, turns_of
 from tests.support.steps import customers_write, do

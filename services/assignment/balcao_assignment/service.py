@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 
 from balcao_assignment.acts import ActHandlers
 from balcao_assignment.ai.leasing import LeaseHandlers
+from balcao_assignment.ai.reviewing import Reviewer, prune_turns
 from balcao_assignment.ai.scheduling import ScheduleHandlers
-from balcao_assignment.ai.settling import Reviewer, prune_turns
 from balcao_assignment.ai.triggers import follow_triggers
 from balcao_assignment.audit.handlers import AuditHandlers
 from balcao_assignment.audit.recording import record_audit
