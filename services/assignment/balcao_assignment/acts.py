@@ -6,6 +6,7 @@ from balcao.assignment.v1 import assignment_pb2 as pb
 from balcao_assignment import facts
 from balcao_assignment.ai.effects import Effect, effect
 from balcao_assignment.ai.scheduling import barred
+from balcao_assignment.locks import lock_conversation
 from balcao_assignment.queries import sql
 from balcao_assignment.views import describe, describe_one
 from balcao_runtime.callers import Caller
@@ -137,9 +138,7 @@ class ActHandlers:
 async def _make_way(act: Effect, conversation_id: str) -> None:
     """The AI may not end a conversation in which someone still waits. Anyone else's ending takes it from the AI."""
     which = {"organization_id": act.caller.organization_id, "id": conversation_id}
-    row = await sql.conversation_lock(act.tx, **which)
-    if row is None:
-        raise no_such("conversation")
+    row = await lock_conversation(act.tx, act.caller, conversation_id)
     if not act.turn:
         await sql.ai_revoke(act.tx, organization_ids=[act.caller.organization_id], ids=[conversation_id])
     elif row["assignee_kind"] != "ai" and act.turn["kind"] != "operator_turn":

@@ -1,15 +1,14 @@
 """Tagging a conversation and marking it read. Neither changes who holds it."""
 
-from typing import Any
-
 from balcao.assignment.v1 import assignment_pb2 as pb
 from balcao_assignment import facts
 from balcao_assignment.ai.effects import effect
+from balcao_assignment.locks import lock_conversation
 from balcao_assignment.queries import sql
 from balcao_assignment.views import describe_one
 from balcao_runtime.callers import Caller
-from balcao_runtime.db.pool import Database, Transaction
-from balcao_runtime.errors import invalid_field, no_such
+from balcao_runtime.db.pool import Database
+from balcao_runtime.errors import invalid_field
 from balcao_runtime.events.log import append
 from balcao_runtime.tags import retagged
 
@@ -21,7 +20,7 @@ class MarkHandlers:
     async def TagConversation(self, request: pb.TagConversationRequest, caller: Caller) -> pb.TagConversationResponse:
         async with effect(self._db, caller, request.lease_token, request.id) as act:
             tx = act.tx
-            before = (await _lock(tx, caller, request.id))["tags"]
+            before = (await lock_conversation(tx, caller, request.id))["tags"]
             tags = retagged(before, add=request.add, remove=request.remove)
             if set(tags) != set(before):
                 await sql.conversation_tag(tx, organization_id=caller.organization_id, id=request.id, tags=tags)
@@ -34,7 +33,7 @@ class MarkHandlers:
         which = {"organization_id": caller.organization_id, "id": request.id}
         changed, arrival = False, None
         async with self._db.transaction(caller) as tx:
-            row = await _lock(tx, caller, request.id)
+            row = await lock_conversation(tx, caller, request.id)
             if request.up_to_message_id:
                 arrival = await sql.message_arrival(tx, **which, message_id=request.up_to_message_id)
                 if arrival is None:
@@ -46,10 +45,3 @@ class MarkHandlers:
                 await append(tx, [facts.status_changed(caller.organization_id, request.id, "read")])
             conversation = await describe_one(tx, caller, request.id)
         return pb.MarkConversationReadResponse(conversation=conversation, idempotent=not changed)
-
-
-async def _lock(tx: Transaction, caller: Caller, conversation_id: str) -> Any:
-    row = await sql.conversation_lock(tx, organization_id=caller.organization_id, id=conversation_id)
-    if row is None:
-        raise no_such("conversation")
-    return row

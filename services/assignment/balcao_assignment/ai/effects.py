@@ -8,6 +8,7 @@ from typing import Any
 
 from balcao_assignment.ai.fates import Fate
 from balcao_assignment.ai.settling import settle
+from balcao_assignment.locks import lock_turn
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Database, Transaction, act_as
@@ -86,12 +87,3 @@ async def _discard(db: Database, caller: Caller, lease: Lease) -> None:
         elif row["revoked_at"]:
             ids = {"organization_id": caller.organization_id, "turn_id": lease.turn_id}
             log.warning("followup_stale_discard_lease_changed", extra=ids)
-
-
-async def lock_turn(tx: Transaction, turn: Any) -> Any:
-    """Lock a turn with its conversation and the others that are open there, and read its facts. As the system."""
-    organization_id = turn["organization_id"]
-    await sql.turns_lock(
-        tx, organization_ids=[organization_id], conversation_ids=[turn["conversation_id"]], also_id=turn["id"]
-    )
-    return await sql.turn_facts(tx, organization_id=organization_id, id=turn["id"])

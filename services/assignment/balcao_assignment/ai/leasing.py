@@ -6,10 +6,11 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, Protocol
 
 from balcao.assignment.v1 import turns_pb2 as pb
-from balcao_assignment.ai.effects import discarding, lock_turn
+from balcao_assignment.ai.effects import discarding
 from balcao_assignment.ai.fates import Fate, after_failure
 from balcao_assignment.ai.settling import facts_of, read_policies, settle
 from balcao_assignment.config import AssignmentSettings
+from balcao_assignment.locks import lock_turn
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import from_row

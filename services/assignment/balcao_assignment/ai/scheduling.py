@@ -8,6 +8,7 @@ from balcao.events.v1.events_pb2 import Event
 from balcao_assignment import facts
 from balcao_assignment.ai.effects import effect
 from balcao_assignment.ai.leasing import describe_turn
+from balcao_assignment.locks import lock_conversation
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.contracts import word_of
@@ -109,8 +110,7 @@ async def _schedule(
     tx: Transaction, caller: Caller, request: pb.ScheduleFollowupRequest | pb.AskAiRequest, **turn: Any
 ) -> pb.Turn:
     organization_id, conversation_id = caller.organization_id, request.conversation_id
-    if not await sql.conversation_lock(tx, organization_id=organization_id, id=conversation_id):
-        raise no_such("conversation")
+    await lock_conversation(tx, caller, conversation_id)
     (access,) = await sql.ai_access_get(tx, organization_ids=[organization_id], ids=[conversation_id])
     if not access["is_current"]:
         raise Conflict("The conversation is closed.")

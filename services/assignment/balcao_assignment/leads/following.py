@@ -17,7 +17,7 @@ NEUTRAL_TITLE = "Lead"
 async def release_leads(tx: Transaction, events: Sequence[Event]) -> None:
     """Leave the open leads of those who are no longer attendants without an owner."""
     batches = await _by_organization(tx, events, alone=False)
-    await sql.lead_owners_lock(tx, user_ids=[fact_of(event).user_id for event in events])
+    await sql.attendants_lock(tx, user_ids=[fact_of(event).user_id for event in events])
     for store, own in batches:
         if gone := {fact_of(event).user_id for event in own} - await store.attendants():
             # The closed ones too, which waits for one that is being reopened.

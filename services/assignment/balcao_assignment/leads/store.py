@@ -26,7 +26,7 @@ class LeadStore:
     async def attendants(self, holding: Collection[str] = ()) -> set[str]:
         """The active attendants. If one that is held leaves, their leads are released only after this commits."""
         if holding:
-            await sql.lead_owners_lock(self.tx, user_ids=list(holding))
+            await sql.attendants_lock(self.tx, user_ids=list(holding))
         return set(await sql.lead_attendants(self.tx, organization_id=self.organization_id))
 
     async def survivors(self, contact_ids: Collection[str], *, living: bool = False) -> dict[str, str]:

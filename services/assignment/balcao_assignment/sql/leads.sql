@@ -4,9 +4,6 @@ SELECT assignment.lock_leads(:organization_ids::uuid[], :alone);
 -- name: lead_imports_lock!
 SELECT pg_advisory_xact_lock(core.lock_key('lead imports', :pipeline_id));
 
--- name: lead_owners_lock!
-SELECT assignment.lock_attendants(:user_ids::uuid[]);
-
 -- name: lead_attendants$
 SELECT ARRAY(SELECT user_id FROM directory.colleagues() WHERE is_attendant AND organization_id = :organization_id);
 
