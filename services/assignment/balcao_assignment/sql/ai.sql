@@ -43,10 +43,19 @@ WITH poked AS (
     UPDATE assignment.turns SET review_at = now() WHERE (organization_id, id) IN (
         SELECT t.organization_id, t.id
         FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[]) AS n (organization_id, contact_id)
-        JOIN assignment.turns t USING (organization_id)
-        JOIN assignment.conversations c ON (c.organization_id, c.id) = (t.organization_id, t.conversation_id)
+        CROSS JOIN LATERAL (
+            SELECT conversation_id AS id FROM assignment.turns
+            WHERE n.contact_id IS NULL AND organization_id = n.organization_id AND is_open
+            UNION
+            -- In two halves, because current and past conversations have an index each.
+            SELECT id FROM assignment.conversations
+            WHERE organization_id = n.organization_id AND contact_id = n.contact_id AND is_current
+            UNION
+            SELECT id FROM assignment.conversations
+            WHERE organization_id = n.organization_id AND contact_id = n.contact_id AND NOT is_current
+        ) c
+        JOIN assignment.turns t ON (t.organization_id, t.conversation_id) = (n.organization_id, c.id)
         WHERE t.is_open AND (t.due_at <= now() OR t.kind <> 'followup_turn')
-          AND (n.contact_id IS NULL OR c.contact_id = n.contact_id)
         FOR NO KEY UPDATE OF t SKIP LOCKED
     )
 )

@@ -68,8 +68,13 @@ WHERE (n.organization_id, n.kind, n.subject_id) = (t.organization_id, t.kind, t.
 -- The questions and drafts went with the contact.
 UPDATE assignment.notices n SET resolved_at = now()
 FROM unnest(:organization_ids::uuid[], :contact_ids::uuid[]) AS t (organization_id, contact_id)
-JOIN assignment.conversations c USING (organization_id, contact_id)
-WHERE (n.organization_id, n.subject_id) = (c.organization_id, c.id) AND n.kind IN ('ai_question', 'ai_draft')
+CROSS JOIN LATERAL (
+    -- In two halves, because current and past conversations have an index each.
+    SELECT id FROM assignment.conversations WHERE organization_id = t.organization_id AND contact_id = t.contact_id AND is_current
+    UNION ALL
+    SELECT id FROM assignment.conversations WHERE organization_id = t.organization_id AND contact_id = t.contact_id AND NOT is_current
+) c
+WHERE (n.organization_id, n.subject_id) = (t.organization_id, c.id) AND n.kind IN ('ai_question', 'ai_draft')
   AND n.resolved_at IS NULL AND n.recipient_user_id IS NULL;
 
 -- name: notices_prune$
