@@ -36,6 +36,9 @@ async def overload(desk: Desk, figures: Figures, seconds: float) -> None:
         "overload_recovery_s": recovered - outcome.due[-1],
     }
 
+    if processes := desk.site.processes():
+        figures.values["overload_memory_mb"] = sum(one.memory_info().rss for one in processes.values()) / _MB
+
     texts = desk.texts(customers, int(capacity / 4))
     after = await load.at_rate(desk.site.url, texts.requests, rate=capacity / 4, connections=len(texts.requests))
     expect(set(after.statuses), {200}, "statuses after the overload")
@@ -57,7 +60,7 @@ async def soak(desk: Desk, figures: Figures, seconds: float) -> None:
     sampling = asyncio.create_task(sample())
     try:
         while (left := started + seconds - time.perf_counter()) >= 1:
-            await _soak_round(desk, customers, min(left, _ROUND_SECONDS))
+            await _soak_round(desk, figures, customers, min(left, _ROUND_SECONDS))
     finally:
         sampling.cancel()
     fifth = max(1, len(samples) // 5)
@@ -69,7 +72,7 @@ async def soak(desk: Desk, figures: Figures, seconds: float) -> None:
     } | {f"memory_{name}_mb": process.memory_info().rss / _MB for name, process in processes.items()}
 
 
-async def _soak_round(desk: Desk, customers: list[Customer], seconds: float) -> None:
+async def _soak_round(desk: Desk, figures: Figures, customers: list[Customer], seconds: float) -> None:
     url = desk.site.url
     receipts = await receipts_for_new_sends(desk, int(seconds * SOAK_RECEIPTS))
     texts = desk.texts(customers, int(seconds * SOAK_TEXTS))
@@ -86,5 +89,7 @@ async def _soak_round(desk: Desk, customers: list[Customer], seconds: float) -> 
         )
     await desk.caught_up()
     expect({status for outcome in outcomes for status in outcome.statuses} - {503}, {200}, "statuses in the soak")
+    refused = sum(outcome.statuses.count(503) for outcome in outcomes)
+    figures.values["soak_refused"] = figures.values.get("soak_refused", 0) + refused
     await check_receipts(desk, receipts, outcomes[0])
     await desk.check_stored(texts, outcomes[1].accepted)

@@ -46,7 +46,8 @@ async def receipts_for_new_sends(desk: Desk, count: int) -> Receipts:
 async def check_receipts(desk: Desk, receipts: Receipts, outcome: load.Outcome) -> None:
     expected = dict(receipts.meanings[place] for place in outcome.accepted)
     rows = await desk.ask(sql.statuses, external_ids=list(expected))
-    right = sum(status == projected == expected[key] for key, status, projected in rows)
+    expect(sum(row["receipts"] for row in rows), len(outcome.accepted), "receipts kept")
+    right = sum(status == projected == expected[key] for key, status, projected, _ in rows)
     expect(right, len(expected), "messages with their last receipt's status, also in the metrics")
 
 
@@ -112,12 +113,13 @@ async def text_latency(desk: Desk, figures: Figures, seconds: float) -> None:
     async with listening(desk, [desk.manager]) as (stream,):
         outcome = await load.at_rate(desk.site.url, texts.requests, rate=TEXT_RATE, connections=TEXT_RATE)
         await desk.caught_up()
-        visible = await delays(desk, [stream], texts, outcome)
+        visible, _ = await delays(desk, [stream], texts, outcome)
     await desk.check_stored(texts, outcome.accepted)
     _record_latency(figures, "texts", visible, outcome)
 
 
 def _record_latency(figures: Figures, name: str, milliseconds: list[float], outcome: load.Outcome) -> None:
+    expect(set(outcome.statuses) - {503}, {200}, f"statuses of {name}")
     figures.values[f"{name}_p50_ms"] = load.percentile(milliseconds, 0.5)
     figures.values[f"{name}_p99_ms"] = load.percentile(milliseconds, 0.99)
     figures.values[f"{name}_refused"] = len(outcome.statuses) - len(outcome.accepted)

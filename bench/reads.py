@@ -34,6 +34,10 @@ async def inbox(desk: Desk, figures: Figures, seconds: float) -> None:
         expect(await desk.call(member, "GET", "/conversations/counts"), counts, f"the {role}'s counts")
         page = {one["id"] for one in (await desk.call(member, "GET", "/conversations"))["conversations"]}
         expect(len(page & {row["id"] for row in visible}), min(_PAGE, len(visible)), f"the {role}'s page")
+        queue = (await desk.call(member, "GET", "/conversations?assigned_to=unassigned"))["conversations"]
+        expect([one["id"] for one in queue], (await desk.ask(sql.queue))[:_PAGE], f"the {role}'s queue")
+        thread = (await desk.call(member, "GET", f"/conversations/{visible[0]['id']}/messages"))["messages"]
+        expect([one["id"] for one in thread], await desk.ask(sql.thread, id=visible[0]["id"]), f"the {role}'s thread")
 
         count = _WARM_UP + _READS
         threads = random.Random(0).choices(visible, k=count)
@@ -66,8 +70,13 @@ async def metrics(desk: Desk, figures: Figures, seconds: float) -> None:
     stages = {stage["stage_id"]: stage["count"] for stage in report["funnel"] if stage["count"]}
     expect(stages, dict(map(tuple, funnel)), "the funnel")
     reported = {row["user_id"]: row for row in report["attendants"]}
+    expect(
+        sum(row["conversations_handled"] for row in reported.values()),
+        sum(row["handled"] for row in plain),
+        "all handled",
+    )
     for user_id, won, lost, handled, mean in plain:
         row = reported[user_id]
         expect((row["won"], row["lost"], row["conversations_handled"]), (won, lost, handled), "an attendant's figures")
-        is_close = math.isclose(row["avg_first_response_seconds"] or 0, mean or 0, abs_tol=0.001)
+        is_close = math.isclose(row["avg_first_response_seconds"] or -1, mean or -1, abs_tol=0.001)
         expect(is_close, True, "an attendant's first response is the plain formula's")

@@ -28,6 +28,8 @@ SCENARIOS: dict[str, list[Scenario]] = {
 }
 # These need the processes, and so a mesh that is started here.
 LOCAL_ONLY = ("unbatched", "soak")
+# With several in flight, as a mesh without batches would have.
+_UNBATCHED = {"WEBHOOK_BATCH_SIZE": "1", "WEBHOOK_BATCHES_IN_FLIGHT": "8", "EVENT_BATCH_SIZE": "1"}
 _STARTED = time.monotonic()
 
 
@@ -65,15 +67,14 @@ async def measure(plan: Plan, conversations: int, *, soak: bool) -> tuple[Figure
         if data and soak and "soak" in plan.names and plan.soak_seconds:
             say(f"Soaking for {plan.soak_seconds:.0f} s")
             await _run(endurance.soak, desk, figures, plan.soak_seconds)
-        if "doctor" in plan.names:
-            await _run(_doctor, desk, figures, 0)
-    if data and "unbatched" in plan.names:
-        async with (
-            site.local(data, WEBHOOK_BATCH_SIZE="1", WEBHOOK_BATCHES_IN_FLIGHT="8", EVENT_BATCH_SIZE="1") as target,
-            Desk.open(target) as desk,
-        ):
+        if data and "unbatched" in plan.names:
+            await stack.aclose()
+            target = await stack.enter_async_context(site.local(data, **_UNBATCHED))
+            desk = await stack.enter_async_context(Desk.open(target))
             for scenario, name in ((ingest.receipt_capacity, "receipts"), (ingest.text_capacity, "texts")):
                 await _run(functools.partial(scenario, name=f"unbatched_{name}"), desk, figures, plan.seconds / 2)
+        if "doctor" in plan.names:
+            await _run(_doctor, desk, figures, 0)
     return figures, version
 
 

@@ -73,8 +73,10 @@ async def listening(desk: Desk, readers: Sequence[Member]) -> AsyncIterator[list
         yield streams
 
 
-async def delays(desk: Desk, streams: Sequence[Stream], texts: Texts, outcome: load.Outcome) -> list[float]:
-    """The milliseconds from each text's webhook to each of its deliveries."""
+async def delays(
+    desk: Desk, streams: Sequence[Stream], texts: Texts, outcome: load.Outcome
+) -> tuple[list[float], list[float]]:
+    """The milliseconds from each text's webhook to each of its deliveries: of all, and of those with an owner."""
     due = {texts.external_ids[place]: outcome.due[place] for place in outcome.accepted}
     rows = await desk.ask(sql.messages_named, external_ids=list(due))
     sent = {key.encode(): due[external_id] for external_id, key, _ in rows}
@@ -87,13 +89,16 @@ async def delays(desk: Desk, streams: Sequence[Stream], texts: Texts, outcome: l
     except TimeoutError:
         raise Wrong("A stream ended or stalled.") from None
 
+    owned = {key.encode() for _, key, owner in rows if owner}
     milliseconds: list[float] = []
+    own: list[float] = []
     for stream in streams:
         me, got = stream.reader.id, list(stream.received())
         visible = sorted(key.encode() for _, key, owner in rows if owner in (None, me) or me == desk.manager.id)
         expect(sorted(key for key, _ in got) == visible, True, "a stream has its reader's messages, once each")
         milliseconds += [(at - sent[key]) * 1000 for key, at in got]
-    return milliseconds
+        own += [(at - sent[key]) * 1000 for key, at in got if key in owned]
+    return milliseconds, own
 
 
 async def many_streams(desk: Desk, figures: Figures, seconds: float) -> None:
@@ -105,11 +110,12 @@ async def many_streams(desk: Desk, figures: Figures, seconds: float) -> None:
         outcome = await load.at_rate(desk.site.url, texts.requests, rate=TEXT_RATE, connections=TEXT_RATE)
         await desk.caught_up()
         after = desk.site.processor_seconds()
-        milliseconds = await delays(desk, streams, texts, outcome)
+        milliseconds, own = await delays(desk, streams, texts, outcome)
     expect(set(outcome.statuses), {200}, "statuses of the texts")
     milliseconds.sort()
     figures.values["streams_p50_ms"] = load.percentile(milliseconds, 0.5)
     figures.values["streams_p99_ms"] = load.percentile(milliseconds, 0.99)
+    figures.values["streams_own_p99_ms"] = load.percentile(own, 0.99)
     figures.values["streams_rate"] = len(milliseconds) / outcome.seconds
     figures.series["streams_ms"] = [milliseconds[len(milliseconds) * share // 200] for share in range(200)]
     figures.costs["streams"] = {name: (after[name] - before[name]) / len(milliseconds) * 1e6 for name in before}

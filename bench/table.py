@@ -14,7 +14,7 @@ from bench.figures import Figures
 
 Values = Mapping[str, float]
 _READS = [f"{role}_{read}" for role in ("agent", "manager") for read in ("page", "queue", "counts", "thread")]
-_FLAT_SHARE = 0.03
+_FLAT_SHARE = 0.01
 
 
 class Row(NamedTuple):
@@ -31,14 +31,17 @@ ROWS = (
     Row("… as a share of `/healthz`", "{receipts_share:.2f}", "0.35", lambda v: v["receipts_share"] >= 0.35),
     Row(
         f"… at {ingest.RECEIPT_RATE:,}/s, median and p99",
-        "{receipts_p50_ms:,.0f} and {receipts_p99_ms:,.0f} ms",
+        "{receipts_p50_ms:,.0f} and {receipts_p99_ms:,.0f} ms, {receipts_refused:,.0f} refused",
         "250 and 1,000 ms",
         lambda v: v["receipts_p50_ms"] < 250 and v["receipts_p99_ms"] < 1000 and not v["receipts_refused"],
     ),
     Row("… in batches of one", "{unbatched_receipts_rate:,.0f}/s"),
     Row("Texts, until in the inbox", "{texts_rate:,.0f}/s", "1,000/s", lambda v: v["texts_rate"] >= 1000),
     Row("… as a share of receipts", "{texts_share:.2f}", "0.5", lambda v: v["texts_share"] >= 0.5),
-    Row(f"… at {ingest.TEXT_RATE:,}/s, median and p99", "{texts_p50_ms:,.0f} and {texts_p99_ms:,.0f} ms"),
+    Row(
+        f"… at {ingest.TEXT_RATE:,}/s, median and p99",
+        "{texts_p50_ms:,.0f} and {texts_p99_ms:,.0f} ms, {texts_refused:,.0f} refused",
+    ),
     Row("… in batches of one", "{unbatched_texts_rate:,.0f}/s"),
     Row(
         "… over 200 organizations",
@@ -73,14 +76,26 @@ ROWS = (
         "p99 500 ms",
         lambda v: v["streams_p99_ms"] < 500,
     ),
+    Row(
+        "… p99 of the texts that only their owner sees",
+        "{streams_own_p99_ms:,.0f} ms",
+        "500 ms",
+        lambda v: v["streams_own_p99_ms"] < 500,
+    ),
     Row("Twice the capacity: refused", "{overload_refused_share:.0%} of {overload_rate:,.0f}/s"),
     Row("… a refusal, median and p99", "{overload_refused_p50_ms:,.0f} and {overload_refused_p99_ms:,.0f} ms"),
     Row("… an accepted one, p99", "{overload_accepted_p99_ms:,.0f} ms"),
     Row("… until caught up afterwards", "{overload_recovery_s:.1f} s"),
-    Row("Memory of the six, at its peak", "{memory_peak_mb:,.0f} MB", "700 MB", lambda v: v["memory_peak_mb"] < 700),
+    Row("… memory of the six right after it", "{overload_memory_mb:,.0f} MB"),
     Row(
-        "… its growth in the soak",
-        "{memory_growth_mb:+.1f} MB in {soak_s:.0f} s",
+        "Memory of the six in the soak, at its peak",
+        "{memory_peak_mb:,.0f} MB",
+        "700 MB",
+        lambda v: v["memory_peak_mb"] < 700,
+    ),
+    Row(
+        "… its last fifth, over its second",
+        "{memory_growth_mb:+.1f} MB, of a {soak_s:.0f} s soak with {soak_refused:,.0f} refused",
         f"flat, within {_FLAT_SHARE:.0%}",
         lambda v: v["memory_growth_mb"] < _FLAT_SHARE * v["memory_peak_mb"],
     ),

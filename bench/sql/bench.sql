@@ -11,6 +11,9 @@ SELECT ARRAY(
     SELECT id FROM assignment.conversations WHERE organization_id = :organization_id AND is_queued ORDER BY key_by_last_inbound, id
 );
 
+-- name: thread$
+SELECT ARRAY(SELECT id FROM ingest.messages WHERE (organization_id, conversation_id) = (:organization_id, :id) ORDER BY arrival DESC);
+
 -- name: queue_is_empty$
 SELECT (
     SELECT false FROM assignment.conversations WHERE organization_id = :organization_id AND is_queued
@@ -69,7 +72,9 @@ WITH past AS MATERIALIZED (
 SELECT external_id, channel_id, phone FROM planned ORDER BY message_id;
 
 -- name: statuses
-SELECT m.external_id, m.status, s.status AS projected FROM ingest.messages m
+SELECT m.external_id, m.status, s.status AS projected,
+       (SELECT count(*) FROM ingest.receipts r WHERE (r.organization_id, r.message_id) = (m.organization_id, m.id)) AS receipts
+FROM ingest.messages m
 LEFT JOIN metrics.sends s ON (s.organization_id, s.message_id) = (m.organization_id, m.id)
 WHERE m.organization_id = :organization_id AND m.external_id = ANY (:external_ids::text[]);
 

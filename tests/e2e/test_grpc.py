@@ -86,7 +86,8 @@ class Rpcs:
         stub = self.channels[service].unary_unary(f"/{method.containing_service.full_name}/{name}")
         request = message_factory.GetMessageClass(method.input_type)(**fields).SerializeToString()
         answer = await stub(request, metadata=[("authorization", f"Bearer {token}")] if token else [], timeout=20)
-        return message_factory.GetMessageClass(method.output_type).FromString(answer)
+        # A stream may end with no response.
+        return message_factory.GetMessageClass(method.output_type).FromString(answer or b"")
 
     async def refusal(self, name, token=None, /, **fields):
         with pytest.raises(grpc.aio.AioRpcError) as caught:

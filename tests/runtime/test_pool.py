@@ -8,6 +8,7 @@ from balcao_runtime.db.failures import is_transient
 from balcao_runtime.db.pool import Database
 from balcao_runtime.errors import StartupError
 from tests.support.mesh import RunningMesh
+from tests.support.postgres import connect
 from tests.support.waiting import eventually
 
 
@@ -83,3 +84,11 @@ async def test_waiting_too_long_for_a_lock_is_transient_and_a_slow_statement_is_
             with pytest.raises(asyncpg.PostgresError) as raised:
                 await connection.execute(statement)
             assert is_transient(raised.value) == transient
+
+
+@pytest.mark.parametrize("key", ["", "abcd", "not an id", "0" * 34])
+async def test_an_id_that_is_not_one_is_the_inputs_fault_and_no_outage(postgres, key):
+    async with connect(postgres.superuser_url) as connection:
+        with pytest.raises(asyncpg.DataError) as caught:
+            await connection.fetchval("SELECT $1::uuid[]", [key])
+    assert not is_transient(caught.value)

@@ -36,7 +36,8 @@ _SET_CALLER = """
            set_config('balcao.organizations', $3::uuid[]::text, true), set_config('balcao.request_id', $4, true)
 """
 _SET_CALLER_BY_KEY = f"""
-    {_SET_CALLER}, set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)
+    {_SET_CALLER}, set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+    set_config('enable_bitmapscan', 'off', true)
 """
 # Whoever may create schemas may have made ours, and row-level security does not bind a table's owner.
 _IS_UNCONFINED = """
@@ -78,7 +79,11 @@ async def _prepare_confined(connection: "asyncpg.Connection[asyncpg.Record]") ->
 # A batch repeats its organization and channel in every row, and its other ids in every statement.
 @functools.lru_cache(maxsize=4096)
 def _id_to_bytes(key: object) -> bytes:
-    return bytes.fromhex(str(key).replace("-", ""))
+    encoded = bytes.fromhex(str(key).replace("-", ""))
+    # Postgres would call a short one a protocol violation, which passes for an outage and is retried for ever.
+    if len(encoded) != 16:
+        raise ValueError("not a UUID")
+    return encoded
 
 
 @functools.lru_cache(maxsize=4096)

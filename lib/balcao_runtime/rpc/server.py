@@ -44,7 +44,7 @@ from balcao_runtime.tls import Tls
 
 log = logging.getLogger(__name__)
 
-_CALLS = Counter("balcao_rpcs", "Calls that ended, by gRPC status.", ["rpc", "code"])
+CALLS = Counter("balcao_rpcs", "Calls that ended, by gRPC status.", ["rpc", "code"])
 _TIME = Histogram("balcao_rpc_seconds", "The time of calls, but for streams and long polls.", ["rpc"], buckets=SECONDS)
 
 _MAX_REQUEST_ID = 64
@@ -151,7 +151,7 @@ def _guarded(
                         async for response in responses:
                             await _write(context, response, stall_seconds)
                 else:
-                    # Our own services send batches, one at a time, and users' calls must not crowd those out.
+                    # Our own services send a few batches at a time, and users' calls must not crowd those out.
                     with places.one() if is_brief and not access.service else contextlib.nullcontext():
                         answer = await handler(request, caller)
                 outcome, status = "ok", grpc.StatusCode.OK
@@ -164,7 +164,7 @@ def _guarded(
             await context.abort(error.grpc_status, error.message, to_trailers(error))
         finally:
             seconds = time.monotonic() - started
-            _CALLS.labels(method.name, status.name).inc()
+            CALLS.labels(method.name, status.name).inc()
             if is_brief:
                 _TIME.labels(method.name).observe(seconds)
             log.debug("rpc", extra={"rpc": method.name, "outcome": outcome, "ms": round(seconds * 1000, 1)})

@@ -12,6 +12,7 @@ from balcao.assignment.v1.feed_pb2 import LiveEvent, WatchEventsRequest, WatchEv
 from balcao.assignment.v1.relay_pb2 import RelayEventsRequest, RelayEventsResponse
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.encoding import to_json
+from balcao_runtime.callers import request_id
 from balcao_runtime.errors import BalcaoError
 from balcao_runtime.rpc.client import Peers
 from balcao_runtime.rpc.status import from_status, not_answering
@@ -102,7 +103,7 @@ class _Relay:
         return self._unsent
 
     def join(self, key: int, request: WatchEventsRequest, caller_token: str) -> Watch:
-        self.request().openings.add(key=key, caller_token=caller_token, request=request)
+        self.request().openings.add(key=key, caller_token=caller_token, request=request, request_id=request_id.get())
         self._watches[key] = Watch(self, key)
         return self._watches[key]
 

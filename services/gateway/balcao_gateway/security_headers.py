@@ -1,4 +1,4 @@
-"""What an answer tells a browser not to do with it."""
+"""What every answer tells a browser not to do with it."""
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 

@@ -26,7 +26,7 @@ from balcao.assignment.v1 import feed_pb2 as balcao_dot_assignment_dot_v1_dot_fe
 from balcao.common.v1 import common_pb2 as balcao_dot_common_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n balcao/assignment/v1/relay.proto\x12\x14\x62\x61lcao.assignment.v1\x1a\x1f\x62\x61lcao/assignment/v1/feed.proto\x1a\x1d\x62\x61lcao/common/v1/common.proto\"\xdf\x01\n\x12RelayEventsRequest\x12\x42\n\x08openings\x18\x01 \x03(\x0b\x32\x30.balcao.assignment.v1.RelayEventsRequest.Opening\x12\x0c\n\x04more\x18\x02 \x03(\x04\x12\x0e\n\x06\x63losed\x18\x03 \x03(\x04\x1ag\n\x07Opening\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x14\n\x0c\x63\x61ller_token\x18\x02 \x01(\t\x12\x39\n\x07request\x18\x03 \x01(\x0b\x32(.balcao.assignment.v1.WatchEventsRequest\"\x9e\x02\n\x13RelayEventsResponse\x12\x46\n\ndeliveries\x18\x01 \x03(\x0b\x32\x32.balcao.assignment.v1.RelayEventsResponse.Delivery\x12\x41\n\x07\x65ndings\x18\x02 \x03(\x0b\x32\x30.balcao.assignment.v1.RelayEventsResponse.Ending\x1aU\n\x08\x44\x65livery\x12\x0c\n\x04keys\x18\x01 \x03(\x04\x12;\n\x08response\x18\x02 \x01(\x0b\x32).balcao.assignment.v1.WatchEventsResponse\x1a%\n\x06\x45nding\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x0e\n\x06status\x18\x02 \x01(\x0c\x32\x85\x01\n\x0cRelayService\x12u\n\x0bRelayEvents\x12(.balcao.assignment.v1.RelayEventsRequest\x1a).balcao.assignment.v1.RelayEventsResponse\"\r\xca\xf3\x18\t\x12\x07gateway(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n balcao/assignment/v1/relay.proto\x12\x14\x62\x61lcao.assignment.v1\x1a\x1f\x62\x61lcao/assignment/v1/feed.proto\x1a\x1d\x62\x61lcao/common/v1/common.proto\"\xf3\x01\n\x12RelayEventsRequest\x12\x42\n\x08openings\x18\x01 \x03(\x0b\x32\x30.balcao.assignment.v1.RelayEventsRequest.Opening\x12\x0c\n\x04more\x18\x02 \x03(\x04\x12\x0e\n\x06\x63losed\x18\x03 \x03(\x04\x1a{\n\x07Opening\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x14\n\x0c\x63\x61ller_token\x18\x02 \x01(\t\x12\x39\n\x07request\x18\x03 \x01(\x0b\x32(.balcao.assignment.v1.WatchEventsRequest\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x9e\x02\n\x13RelayEventsResponse\x12\x46\n\ndeliveries\x18\x01 \x03(\x0b\x32\x32.balcao.assignment.v1.RelayEventsResponse.Delivery\x12\x41\n\x07\x65ndings\x18\x02 \x03(\x0b\x32\x30.balcao.assignment.v1.RelayEventsResponse.Ending\x1aU\n\x08\x44\x65livery\x12\x0c\n\x04keys\x18\x01 \x03(\x04\x12;\n\x08response\x18\x02 \x01(\x0b\x32).balcao.assignment.v1.WatchEventsResponse\x1a%\n\x06\x45nding\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x0e\n\x06status\x18\x02 \x01(\x0c\x32\x85\x01\n\x0cRelayService\x12u\n\x0bRelayEvents\x12(.balcao.assignment.v1.RelayEventsRequest\x1a).balcao.assignment.v1.RelayEventsResponse\"\r\xca\xf3\x18\t\x12\x07gateway(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,15 +36,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RELAYSERVICE'].methods_by_name['RelayEvents']._loaded_options = None
   _globals['_RELAYSERVICE'].methods_by_name['RelayEvents']._serialized_options = b'\312\363\030\t\022\007gateway'
   _globals['_RELAYEVENTSREQUEST']._serialized_start=123
-  _globals['_RELAYEVENTSREQUEST']._serialized_end=346
+  _globals['_RELAYEVENTSREQUEST']._serialized_end=366
   _globals['_RELAYEVENTSREQUEST_OPENING']._serialized_start=243
-  _globals['_RELAYEVENTSREQUEST_OPENING']._serialized_end=346
-  _globals['_RELAYEVENTSRESPONSE']._serialized_start=349
-  _globals['_RELAYEVENTSRESPONSE']._serialized_end=635
-  _globals['_RELAYEVENTSRESPONSE_DELIVERY']._serialized_start=511
-  _globals['_RELAYEVENTSRESPONSE_DELIVERY']._serialized_end=596
-  _globals['_RELAYEVENTSRESPONSE_ENDING']._serialized_start=598
-  _globals['_RELAYEVENTSRESPONSE_ENDING']._serialized_end=635
-  _globals['_RELAYSERVICE']._serialized_start=638
-  _globals['_RELAYSERVICE']._serialized_end=771
+  _globals['_RELAYEVENTSREQUEST_OPENING']._serialized_end=366
+  _globals['_RELAYEVENTSRESPONSE']._serialized_start=369
+  _globals['_RELAYEVENTSRESPONSE']._serialized_end=655
+  _globals['_RELAYEVENTSRESPONSE_DELIVERY']._serialized_start=531
+  _globals['_RELAYEVENTSRESPONSE_DELIVERY']._serialized_end=616
+  _globals['_RELAYEVENTSRESPONSE_ENDING']._serialized_start=618
+  _globals['_RELAYEVENTSRESPONSE_ENDING']._serialized_end=655
+  _globals['_RELAYSERVICE']._serialized_start=658
+  _globals['_RELAYSERVICE']._serialized_end=791
 # @@protoc_insertion_point(module_scope)

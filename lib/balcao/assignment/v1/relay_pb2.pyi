@@ -30,10 +30,12 @@ class RelayEventsRequest(_message.Message):
         KEY_FIELD_NUMBER: _builtins.int
         CALLER_TOKEN_FIELD_NUMBER: _builtins.int
         REQUEST_FIELD_NUMBER: _builtins.int
+        REQUEST_ID_FIELD_NUMBER: _builtins.int
         key: _builtins.int
         """The gateway's own number for the stream."""
         caller_token: _builtins.str
         """The reader's."""
+        request_id: _builtins.str
         @_builtins.property
         def request(self) -> _feed_pb2.WatchEventsRequest: ...
         def __init__(
@@ -42,10 +44,11 @@ class RelayEventsRequest(_message.Message):
             key: _builtins.int = ...,
             caller_token: _builtins.str = ...,
             request: _feed_pb2.WatchEventsRequest | None = ...,
+            request_id: _builtins.str = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["caller_token", b"caller_token", "key", b"key", "request", b"request"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["caller_token", b"caller_token", "key", b"key", "request", b"request", "request_id", b"request_id"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

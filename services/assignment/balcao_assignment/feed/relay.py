@@ -8,9 +8,9 @@ from balcao.assignment.v1 import feed_pb2
 from balcao.assignment.v1.relay_pb2 import RelayEventsRequest, RelayEventsResponse
 from balcao_assignment.config import AssignmentSettings
 from balcao_assignment.feed.delivery import FeedHandlers
-from balcao_runtime.callers import Caller, CallerTokens
+from balcao_runtime.callers import Caller, CallerTokens, request_id
 from balcao_runtime.rpc.access import Access
-from balcao_runtime.rpc.server import as_public
+from balcao_runtime.rpc.server import CALLS, as_public
 from balcao_runtime.rpc.status import to_status
 from balcao_runtime.rpc.validation import validate
 from balcao_runtime.service import Runtime
@@ -74,6 +74,7 @@ class _Relay:
 
     async def _follow(self, opening: RelayEventsRequest.Opening) -> None:
         key = opening.key
+        request_id.set(opening.request_id)
         wanted = self._wanted[key] = asyncio.Event()
         try:
             # What the server does for a call of the reader's own.
@@ -86,8 +87,10 @@ class _Relay:
                     self.news.set()
                     await wanted.wait()
                     wanted.clear()
-        except Exception as error:
-            self._endings.append(RelayEventsResponse.Ending(key=key, status=to_status(as_public(error))))
+        except Exception as unmapped:
+            error = as_public(unmapped)
+            CALLS.labels("WatchEvents", error.grpc_status.name).inc()
+            self._endings.append(RelayEventsResponse.Ending(key=key, status=to_status(error)))
             self.news.set()
         finally:
             del self._wanted[key]

@@ -211,8 +211,10 @@ BEGIN
     RETURN QUERY
     UPDATE assignment.conversations c SET status = 'ai_handling', assignee_kind = 'ai'
     FROM unnest(p_organization_ids, p_ids) AS t (organization_id, id)
-    JOIN assignment.ai_access a ON (a.organization_id, a.conversation_id) = (t.organization_id, t.id)
-    WHERE (c.organization_id, c.id) = (t.organization_id, t.id) AND c.organization_id = ANY (organizations)
+    CROSS JOIN LATERAL (
+        SELECT bar FROM assignment.ai_access WHERE (organization_id, conversation_id) = (t.organization_id, t.id) LIMIT 1
+    ) a
+    WHERE (c.organization_id, c.id) = (t.organization_id, t.id) AND core.among(t.organization_id, organizations)
       AND c.status = 'open' AND c.last_inbound_at IS NULL AND a.bar IS NULL
     RETURNING c.id;
 END $$;
@@ -271,9 +273,18 @@ CREATE FUNCTION assignment.add_inbound_turns(p_organization_ids uuid[], p_conver
 LANGUAGE sql
 BEGIN ATOMIC
     -- Waits for a lease in flight, which may have read the thread too early to count as this message's turn.
-    SELECT FROM assignment.turns t
-    JOIN unnest(p_organization_ids, p_conversation_ids) AS n (organization_id, conversation_id) USING (organization_id, conversation_id)
-    WHERE t.state = 'pending' AND t.kind = 'inbound_turn' ORDER BY t.id FOR NO KEY UPDATE OF t;
+    -- Fenced, or on a young table the index of all the organization's pending turns would look as good.
+    SELECT FROM (
+        SELECT t.organization_id, t.id FROM unnest(p_organization_ids, p_conversation_ids) AS n (organization_id, id)
+        CROSS JOIN LATERAL (
+            SELECT organization_id, id, state, kind FROM assignment.turns
+            WHERE (organization_id, conversation_id) = (n.organization_id, n.id) OFFSET 0
+        ) t
+        WHERE t.state = 'pending' AND t.kind = 'inbound_turn' ORDER BY t.id
+    ) pending
+    CROSS JOIN LATERAL (
+        SELECT FROM assignment.turns WHERE (organization_id, id) = (pending.organization_id, pending.id) FOR NO KEY UPDATE
+    ) locked;
 
     INSERT INTO assignment.turns (organization_id, conversation_id, id, kind, due_at, review_at)
     SELECT n.*, 'inbound_turn', now() + make_interval(secs => p.burst_seconds),

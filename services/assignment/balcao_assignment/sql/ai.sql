@@ -6,7 +6,9 @@ SELECT * FROM assignment.return_to_ai(:organization_id, :id, :new_turn_id);
 
 -- name: ai_access_get
 SELECT a.* FROM unnest(:organization_ids::uuid[], :ids::uuid[]) AS n (organization_id, conversation_id)
-JOIN assignment.ai_access a USING (organization_id, conversation_id);
+CROSS JOIN LATERAL (
+    SELECT * FROM assignment.ai_access WHERE (organization_id, conversation_id) = (n.organization_id, n.conversation_id) LIMIT 1
+) a;
 
 -- name: ai_revoke!
 SELECT assignment.take_from_ai(organization_id, id) FROM unnest(:organization_ids::uuid[], :ids::uuid[]) AS n (organization_id, id)
@@ -26,7 +28,7 @@ SELECT assignment.add_inbound_turns(:organization_ids, :conversation_ids, :ids);
 
 -- name: message_bodies
 SELECT m.id, m.body FROM unnest(:organization_ids::uuid[], :ids::uuid[]) AS n (organization_id, id)
-JOIN ingest.published_messages m USING (organization_id, id);
+CROSS JOIN LATERAL (SELECT id, body FROM ingest.published_messages WHERE (organization_id, id) = (n.organization_id, n.id) LIMIT 1) m;
 
 -- name: ai_hand_off^
 SELECT * FROM assignment.hand_off(:organization_id, :id, :reason, 'normal', p_asked_by_ai => :asked_by_ai);

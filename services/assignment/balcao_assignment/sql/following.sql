@@ -6,8 +6,12 @@ SELECT assignment.lock_organizations(:organization_ids);
 SELECT user_ids, assignment.lock_attendants(user_ids) FROM (
     SELECT coalesce(array_agg(c.assigned_to_user_id), '{}') AS user_ids
     FROM unnest(:organization_id::uuid[], :contact_id::uuid[]) AS t (organization_id, contact_id)
-    JOIN assignment.conversations c USING (organization_id, contact_id)
-    WHERE c.is_current AND NOT c.is_live AND c.assigned_to_user_id IS NOT NULL
+    CROSS JOIN LATERAL (
+        -- Fenced, or the indexes of ended conversations would look as good while they are small.
+        SELECT is_live, assigned_to_user_id FROM assignment.conversations
+        WHERE (organization_id, contact_id) = (t.organization_id, t.contact_id) AND is_current OFFSET 0
+    ) c
+    WHERE NOT c.is_live AND c.assigned_to_user_id IS NOT NULL
 ) owners;
 
 -- name: current_conversations_lock

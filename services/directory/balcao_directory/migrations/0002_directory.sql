@@ -207,8 +207,12 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT m.organization_id, m.user_id, m.name, m.role <> 'viewer' AND m.removed_at IS NULL, m.removed_at IS NOT NULL
-    FROM directory.members m
-    WHERE m.organization_id = ANY (organizations) AND (p_user_id IS NULL OR m.user_id = p_user_id);
+    FROM (
+        -- In two halves, so that a plan which is reused finds the one by their key.
+        SELECT * FROM directory.members m WHERE m.organization_id = ANY (organizations) AND p_user_id IS NULL
+        UNION ALL
+        SELECT * FROM directory.members m WHERE m.organization_id = ANY (organizations) AND m.user_id = p_user_id
+    ) m;
 END $$;
 
 -- Whoever the audit log may name, removed members and revoked tokens included.

@@ -51,7 +51,7 @@ WITH t AS (
 ), files AS (
     INSERT INTO ingest.media (organization_id, id, state, mime_type, filename, channel_id, source)
     SELECT t.organization_id, t.id, 'pending', t.mime_type, t.filename, t.channel_id, t.media_source
-    FROM stored JOIN t ON t.id = stored.media_id
+    FROM stored JOIN t ON t.id = stored.media_id WHERE t.media_source IS NOT NULL
 )
 SELECT * FROM stored ORDER BY arrival;
 

@@ -11,11 +11,16 @@ WITH webhooks AS (
         WHERE organization_id = ANY (core.named_organizations()) AND received_at < :receipts_before LIMIT :limit
     ) RETURNING 1
 ), amendments AS (
-    DELETE FROM ingest.amendments WHERE organization_id = ANY (core.named_organizations()) AND received_at < :webhooks_before
+    DELETE FROM ingest.amendments WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM ingest.amendments
+        WHERE organization_id = ANY (core.named_organizations()) AND received_at < :webhooks_before LIMIT :limit
+    )) RETURNING 1
 ), keys AS (
     DELETE FROM ingest.send_keys WHERE (organization_id, caller_id, key) IN (
         SELECT organization_id, caller_id, key FROM ingest.send_keys
         WHERE organization_id = ANY (core.named_organizations()) AND created_at < :keys_before LIMIT :limit
     ) RETURNING 1
 )
-SELECT greatest((SELECT count(*) FROM webhooks), (SELECT count(*) FROM receipts), (SELECT count(*) FROM keys));
+SELECT greatest(
+    (SELECT count(*) FROM webhooks), (SELECT count(*) FROM receipts), (SELECT count(*) FROM amendments), (SELECT count(*) FROM keys)
+);

@@ -115,7 +115,8 @@ def _customer(payload: Any, origin: Origin) -> Customer:
 def _content(payload: Any, raw: Any, composite: str) -> Content:
     data, body = dig(payload, "_data"), body_at(payload, "body")
     webjs_type = text_at(data, "type") or ""
-    inner = baileys.content_of(raw, "")
+    # A file gets its whole source below, which costs too much to work out for every text.
+    inner = baileys.content_of(raw, composite)
     # Before the rest, because on WEBJS a location's body is its thumbnail.
     if dig(payload, "location") or webjs_type == "location":
         return inner if inner.location else contents.location(dig(payload, "location"))
