@@ -6,14 +6,11 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from prometheus_client import Counter
-
 from balcao_runtime.db.failures import is_transient
 from balcao_runtime.logs import describe
+from balcao_runtime.measures import FAILURES
 
 log = logging.getLogger(__name__)
-
-FAILURES = Counter("balcao_worker_failures", "Steps of background work that failed, outages included.", ["worker"])
 
 # Runs until it is cancelled.
 Worker = Callable[[], Coroutine[Any, Any, None]]

@@ -11,6 +11,7 @@ prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
 SHED = Counter("balcao_shed", "Requests refused at once because too many were waiting.", ["queue"])
+FAILURES = Counter("balcao_worker_failures", "Steps of background work that failed, outages included.", ["worker"])
 
 # Reads gauges when they are scraped, so that they cost nothing otherwise and are never stale.
 Reading = Callable[[], Awaitable[Iterable[Metric]]]

@@ -11,8 +11,7 @@ from prometheus_client.registry import Collector
 
 from balcao_runtime.lifecycle import Lifecycle
 from balcao_runtime.logs import describe
-from balcao_runtime.loops import FAILURES
-from balcao_runtime.measures import Reading
+from balcao_runtime.measures import FAILURES, Reading
 
 log = logging.getLogger(__name__)
 
