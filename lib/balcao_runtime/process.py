@@ -28,7 +28,7 @@ def run_process(name: str, settings: ProcessSettings, serve: Callable[[Lifecycle
     logs.configure(name, settings.log_level)
     allow_many_connections()
     # A batch keeps thousands of objects alive, and with the default of 700 each would be walked again and again.
-    gc.set_threshold(50_000, 10, 10)
+    gc.set_threshold(10_000, 10, 10)
 
     async def main() -> None:
         lifecycle, signalled = Lifecycle(), stop_on_signals()

@@ -1,7 +1,9 @@
 """Argon2, off the event loop."""
 
 import asyncio
+import ctypes
 import functools
+import platform
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,8 +13,15 @@ from argon2.exceptions import VerificationError
 from balcao_directory.config import PasswordSettings
 from balcao_runtime.settings import load
 
+_M_MMAP_THRESHOLD = -3
 # Two at a time bounds the memory that a burst of logins can take.
 _threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="argon2")
+
+
+def return_hashing_memory() -> None:
+    """Left to itself, glibc keeps a hash's 19 MiB for good, in each thread that has made one."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 8 << 20)
 
 
 @functools.cache

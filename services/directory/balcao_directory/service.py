@@ -8,6 +8,7 @@ from balcao_directory.config import DirectorySettings
 from balcao_directory.credentials import CredentialHandlers
 from balcao_directory.password_changes import PasswordHandlers
 from balcao_directory.policy import SettingsHandlers
+from balcao_directory.passwords import return_hashing_memory
 from balcao_directory.queries import sql
 from balcao_directory.roles import RoleHandlers
 from balcao_directory.sessions import SessionHandlers
@@ -43,4 +44,5 @@ async def assemble(runtime: Runtime[DirectorySettings]) -> AsyncIterator[Parts]:
 
 
 def main() -> None:
+    return_hashing_memory()
     run_service("directory", load(DirectorySettings), assemble)

@@ -15,10 +15,12 @@ WITH pending (id) AS (
 ), roles AS (
     SELECT service, r.* FROM core.deployment, unnest(:services::text[] || 'service'::text) service, pg_roles r
     WHERE rolname = role_prefix || '_' || service
+), found AS MATERIALIZED (
+    -- Or the planner would count on finding the first few at once, and with none to find compare all rows with all.
+    SELECT id::text FROM (THE_CHECK) found
+    WHERE :organization_id::uuid IS NULL OR coalesce(organization_id = :organization_id, true)
 )
-SELECT id::text, count(*) OVER () AS total FROM (THE_CHECK) found
-WHERE :organization_id::uuid IS NULL OR coalesce(organization_id = :organization_id, true)
-ORDER BY id LIMIT :limit;
+SELECT id, count(*) OVER () AS total FROM found ORDER BY id LIMIT :limit;
 
 -- name: is_owner$
 SELECT pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE nspname = 'core';
