@@ -1,6 +1,7 @@
 """The load generator. It writes ready-made requests to raw connections, so that it is not what is measured."""
 
 import asyncio
+import math
 import re
 import statistics
 import time
@@ -23,7 +24,8 @@ def request(url: str, verb: str, path: str, headers: Mapping[str, str], body: by
 
 
 def percentile(values: Sequence[float], share: float) -> float:
-    return sorted(values)[min(len(values) - 1, int(len(values) * share))] if values else float("nan")
+    """By nearest rank."""
+    return sorted(values)[max(0, math.ceil(len(values) * share) - 1)] if values else math.nan
 
 
 @dataclass

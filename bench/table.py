@@ -57,6 +57,10 @@ ROWS = (
         lambda v: v["slot_share"] <= 10,
     ),
     Row("… p99", "{slot_p99_ms:.0f} ms", "100 ms", lambda v: v["slot_p99_ms"] < 100),
+    Row(
+        "… p99 of those that met no stall of the disk",
+        "{slot_unstalled_p99_ms:.0f} ms, {slot_unstalled:.0f} of {slots:.0f}",
+    ),
     Row("Draining the queue", "{drained:,.0f} in {drain_s:.2f} s", "2 s", lambda v: v["drain_s"] < 2),
     *(
         Row(

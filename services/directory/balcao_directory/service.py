@@ -7,8 +7,8 @@ from balcao_directory.administration import AdministrationHandlers
 from balcao_directory.config import DirectorySettings
 from balcao_directory.credentials import CredentialHandlers
 from balcao_directory.password_changes import PasswordHandlers
-from balcao_directory.policy import SettingsHandlers
 from balcao_directory.passwords import return_hashing_memory
+from balcao_directory.policy import SettingsHandlers
 from balcao_directory.queries import sql
 from balcao_directory.roles import RoleHandlers
 from balcao_directory.sessions import SessionHandlers
