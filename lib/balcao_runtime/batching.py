@@ -71,8 +71,8 @@ class Batcher(Generic[Item, Result]):
         self._last_seconds = 0.0
         self._pumps: set[asyncio.Task[Any] | None] = set()
 
-    def check_room(self) -> None:
-        """Raise if a newcomer would be refused."""
+    def refuses(self) -> bool:
+        """Whether there is no room for a newcomer, who then counts as shed."""
         if self._waiting and (
             len(self._waiting) >= self._max_waiting
             or self._waiting_bytes >= self._max_waiting_bytes
@@ -80,10 +80,12 @@ class Batcher(Generic[Item, Result]):
             or len(self._waiting) // self._max_items / self._max_in_flight * self._last_seconds > self._max_wait_seconds
         ):
             self._shed.inc()
-            raise overloaded()
+            return True
+        return False
 
     async def submit(self, item: Item, *, size: int = 0) -> Result:
-        self.check_room()
+        if self.refuses():
+            raise overloaded()
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Waiter(item, size, answer, trace.get_current_span().get_span_context(), time.monotonic()))
         self._waiting_bytes += size

@@ -5,6 +5,8 @@ import asyncio
 from balcao.assignment.v1 import assignment_pb2, dispatch_pb2
 from balcao_runtime.errors import Unavailable
 from balcao_runtime.rpc.client import Peers
+from tests.gateway.wire import refusal
+from tests.support.desk import Answer
 from tests.support.steps import holding, holding_conversation
 from tests.support.waiting import eventually
 
@@ -23,8 +25,8 @@ async def test_a_service_refuses_users_calls_past_its_limit_but_never_another_se
         async with holding_conversation(desk, key) as stuck:
             taken = [claim(), claim()]
             await stuck(2)
-            (refusal,) = await asyncio.gather(claim(), return_exceptions=True)
-            assert (type(refusal), refusal.code) == (Unavailable, "overloaded")
+            (refused,) = await asyncio.gather(claim(), return_exceptions=True)
+            assert (type(refused), refused.code) == (Unavailable, "overloaded")
             await peers.call(dispatch_pb2.RouteConversationsRequest(), dispatch_pb2.RouteConversationsResponse)
         assert sorted(answer.idempotent for answer in await asyncio.gather(*taken)) == [False, True]
         assert (await claim()).idempotent
@@ -42,11 +44,25 @@ async def test_webhooks_behind_a_stalled_batch_get_503_and_those_that_were_let_i
 
         async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id):
             await eventually(one_more_is_refused)
+            # The ready-made refusal, and the application's own for a request that names itself.
+            early, again, named = [await post(desk, headers) for headers in ({}, {}, {"X-Request-Id": "mine"})]
+            assert {refusal(answer) for answer in (early, again, named)} == {(503, "overloaded")}
+            assert len({answer.headers["X-Request-Id"] for answer in (early, again, named)}) == 3
+            varying = ("x-request-id", "content-length", "date")
+            same = [
+                {k.lower(): v for k, v in one.headers.items() if k.lower() not in varying} for one in (early, named)
+            ]
+            assert same[0] == same[1]
         posts.append(asyncio.create_task(eventually(lambda: accepted(desk))))
         deliveries = await asyncio.gather(*posts)
     assert {delivery.status for delivery in deliveries} == {200, 503}
     stored = {row["external_id"] for row in await desk.rows("ingest.messages")}
     assert stored == {delivery.message_id for delivery in deliveries if delivery.status == 200}
+
+
+async def post(desk, headers):
+    async with desk.http.post(desk.number.webhook_url, data=b"x" * 100_000, headers=headers) as response:
+        return Answer(response.status, await response.json(), response.headers)
 
 
 async def accepted(desk):

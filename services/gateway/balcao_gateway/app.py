@@ -22,13 +22,13 @@ from balcao_gateway.mcp.endpoint import McpEndpoint
 from balcao_gateway.openapi.document import document_json
 from balcao_gateway.openapi.reference import STYLESHEET_PATH, reference_page, reference_stylesheet
 from balcao_gateway.security_headers import SecurityHeaders
-from balcao_gateway.webhooks import Shortcut, Webhooks
+from balcao_gateway.webhooks import ROUTE, Shortcut, Webhooks
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.lifecycle import Lifecycle
 from balcao_runtime.rpc.client import Peers
 
 
-def build_app(peers: Peers, settings: GatewaySettings, lifecycle: Lifecycle) -> ASGIApp:
+def build_app(peers: Peers, webhooks: Webhooks, settings: GatewaySettings, lifecycle: Lifecycle) -> ASGIApp:
     stopping = lifecycle.stopping
 
     async def healthz(request: Request) -> Response:
@@ -44,14 +44,14 @@ def build_app(peers: Peers, settings: GatewaySettings, lifecycle: Lifecycle) -> 
         return Response(document_json(), media_type="application/json")
 
     credentials = Credentials(peers, settings)
-    api, webhooks = Api(peers, settings, credentials, stopping), Webhooks(peers, settings)
+    api = Api(peers, settings, credentials, stopping)
     console = Console(settings.console_folder)
     app = Starlette(
         routes=[
-            busiest := _route("POST", "/webhooks/{channel_id}", webhooks.receive),
+            busiest := _route("POST", ROUTE, webhooks.receive),
             # Some providers append the event's name to the address.
-            _route("POST", "/webhooks/{channel_id}/{suffix}", webhooks.receive),
-            _route("GET", "/webhooks/{channel_id}", webhooks.handshake),
+            _route("POST", ROUTE + "/{suffix}", webhooks.receive),
+            _route("GET", ROUTE, webhooks.handshake),
             Route("/healthz", healthz),
             Route("/readyz", readyz),
             _route("GET", "/openapi.json", openapi),

@@ -2,6 +2,7 @@
 
 import socket
 import struct
+from collections.abc import Callable
 
 from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -14,10 +15,15 @@ _MAX_HEAD_BYTES = 64 << 10
 _NO_LINGER = struct.pack("ii", 1, 0)
 
 
-def protocol_for(lifecycle: Lifecycle) -> type[HttpToolsProtocol]:
+# Given a request's method, URL and headers, it may return the whole answer.
+EarlyAnswer = Callable[[bytes, bytes, list[tuple[bytes, bytes]]], bytes | None]
+
+
+def protocol_for(lifecycle: Lifecycle, early_answer: EarlyAnswer) -> type[HttpToolsProtocol]:
     class Protocol(HttpToolsProtocol):
         # Of a request whose headers are still coming. The parser would buffer them without end.
         _head_bytes: int | None = None
+        _is_answered = False
 
         def data_received(self, data: bytes) -> None:
             super().data_received(data)
@@ -33,14 +39,35 @@ def protocol_for(lifecycle: Lifecycle) -> type[HttpToolsProtocol]:
 
         def on_headers_complete(self) -> None:
             self._head_bytes = None
+            self._is_answered = self._is_plain() and self._answer_early()
+            if self._is_answered:
+                return
             super().on_headers_complete()
             # Told in an answer, a client moves on. Closing an idle connection later could race its next request.
             if lifecycle.is_draining and self.cycle:
                 self.cycle.keep_alive = False
 
+        def on_body(self, body: bytes) -> None:
+            if not self._is_answered:
+                super().on_body(body)
+
         def on_message_complete(self) -> None:
-            super().on_message_complete()
-            self.scope["extensions"][_WHOLE] = {}
+            if not self._is_answered:
+                super().on_message_complete()
+                self.scope["extensions"][_WHOLE] = {}
+
+        def _is_plain(self) -> bool:
+            """Whether an answer can be written now, and the connection simply go on."""
+            is_waiting = (
+                self.expect_100_continue or self.flow.write_paused or (self.cycle and not self.cycle.response_complete)
+            )
+            return not (is_waiting or lifecycle.is_draining) and self.parser.should_keep_alive()
+
+        def _answer_early(self) -> bool:
+            if answer := early_answer(self.parser.get_method(), self.url, self.headers):
+                self.transport.write(answer)
+                self.on_response_complete()
+            return bool(answer)
 
     return Protocol
 

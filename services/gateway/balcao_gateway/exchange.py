@@ -24,7 +24,7 @@ from balcao_runtime.measures import SECONDS
 
 log = logging.getLogger(__name__)
 
-_REQUESTS = Counter("balcao_http_requests", "Requests answered.", ["route", "status"])
+REQUESTS = Counter("balcao_http_requests", "Requests answered.", ["route", "status"])
 _TIME = Histogram("balcao_http_request_seconds", "The time until an answer begins.", ["route"], buckets=SECONDS)
 
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
@@ -48,7 +48,7 @@ def error_response(status: int, code: str, message: str, details: Mapping[str, s
 def served(name: str, endpoint: Endpoint, *, is_timed: bool = True) -> Endpoint:
     """Give an endpoint its request id, span and metrics, and turn what it raises into the error shape."""
     # Looked up once, and only when first used, so that routes which nobody calls add no series.
-    counter = functools.cache(lambda status: _REQUESTS.labels(name, status))
+    counter = functools.cache(lambda status: REQUESTS.labels(name, status))
     timer = functools.cache(lambda: _TIME.labels(name))
 
     async def serve(request: Request) -> Response:

@@ -7,19 +7,26 @@ _FOR_PAGES = b"default-src 'self'; object-src 'none'; base-uri 'none'; form-acti
 _FOR_DATA = b"default-src 'none'; frame-ancestors 'none'"
 
 
+def _common(hsts_seconds: int) -> list[tuple[bytes, bytes]]:
+    headers = [
+        (b"x-content-type-options", b"nosniff"),
+        (b"x-frame-options", b"DENY"),
+        # Not no-referrer, under which a browser may send `Origin: null` from our own pages.
+        (b"referrer-policy", b"same-origin"),
+    ]
+    return [*headers, (b"strict-transport-security", b"max-age=%d" % hsts_seconds)] if hsts_seconds else headers
+
+
+def headers_for_data(hsts_seconds: int) -> list[tuple[bytes, bytes]]:
+    return [*_common(hsts_seconds), (_POLICY, _FOR_DATA)]
+
+
 class SecurityHeaders:
     """Plain ASGI and lists made once, because every webhook passes through."""
 
     def __init__(self, app: ASGIApp, hsts_seconds: int) -> None:
         self._app = app
-        self._common = [
-            (b"x-content-type-options", b"nosniff"),
-            (b"x-frame-options", b"DENY"),
-            # Not no-referrer, under which a browser may send `Origin: null` from our own pages.
-            (b"referrer-policy", b"same-origin"),
-        ]
-        if hsts_seconds:
-            self._common.append((b"strict-transport-security", b"max-age=%d" % hsts_seconds))
+        self._common = _common(hsts_seconds)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_secured(message: Message) -> None:

@@ -6,6 +6,8 @@ import math
 from balcao_gateway.app import build_app
 from balcao_gateway.config import GatewaySettings
 from balcao_gateway.connections import protocol_for
+from balcao_gateway.refusals import Refusals
+from balcao_gateway.webhooks import Webhooks
 from balcao_runtime.callers import CallerTokens
 from balcao_runtime.contracts import SERVICES
 from balcao_runtime.errors import StartupError
@@ -33,9 +35,9 @@ def main() -> None:
         async with (
             Peers.open("gateway", addresses, tokens, settings.rpc_timeout_seconds, tls) as peers,
             serving(
-                build_app(peers, settings, lifecycle),
+                build_app(peers, webhooks := Webhooks(peers, settings), settings, lifecycle),
                 settings.listen,
-                http=protocol_for(lifecycle),
+                http=protocol_for(lifecycle, Refusals(webhooks, settings.hsts_seconds).answer_to),
                 ssl_certfile=settings.https_cert_file,
                 ssl_keyfile=settings.https_key_file,
                 limit_concurrency=settings.max_connections,

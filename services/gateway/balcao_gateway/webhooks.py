@@ -21,6 +21,7 @@ from balcao_runtime.batching import Batcher
 from balcao_runtime.errors import BalcaoError, Unavailable
 from balcao_runtime.rpc.client import Peers
 
+ROUTE = "/webhooks/{channel_id}"
 _PATH = re.compile(r"/webhooks/([^/]+)")
 # Longer than any id, and short enough that a path cannot swell a batch.
 _MAX_CHANNEL_ID = 64
@@ -42,9 +43,10 @@ class Webhooks:
             give_up_seconds=settings.rpc_timeout_seconds,
         )
 
+    def refuses(self) -> bool:
+        return self._batcher.refuses()
+
     async def receive(self, request: Request) -> Response:
-        # First, so that refusing costs as little as it can.
-        self._batcher.check_room()
         headers = b"\n".join([*map(b":".join, request.scope["headers"]), b""])
         if len(headers) > _MAX_HEADER_BYTES:
             return error_response(413, "too_large", f"The headers are larger than {_MAX_HEADER_BYTES} bytes.")
