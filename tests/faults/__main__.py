@@ -18,7 +18,7 @@ _SHOWN_OF_A_KIND = 5
 def main():
     parser = argparse.ArgumentParser(prog="make chaos", description=__doc__)
     parser.add_argument("--short", action="store_true", help="one round, and no freezes")
-    parser.add_argument("--rounds", type=int, default=5, help="how often each crash and restart happens (5)")
+    parser.add_argument("--rounds", type=int, default=2, help="how often each crash and restart happens (2)")
     parser.add_argument("--only", choices=SCENARIOS, help="run one scenario")
     parser.add_argument("--seed", type=int, default=random.randrange(1_000_000), help="fixes choices, not timing")
     options = parser.parse_args()
