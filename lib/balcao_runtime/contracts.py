@@ -83,10 +83,10 @@ def _converters(message: Descriptor) -> Mapping[str, Callable[[Any], Any] | None
 def _converter(field: FieldDescriptor) -> Callable[[Any], Any] | None:
     if field.enum_type:
         return enum_numbers(field.enum_type).__getitem__
-    return _timestamp if field.message_type is Timestamp.DESCRIPTOR and not field.is_repeated else None
+    return timestamp_of if field.message_type is Timestamp.DESCRIPTOR and not field.is_repeated else None
 
 
-def _timestamp(moment: datetime | Timestamp) -> Timestamp:
+def timestamp_of(moment: datetime | Timestamp) -> Timestamp:
     """Protobuf's own conversion takes several times as long, and a page of conversations has hundreds."""
     if isinstance(moment, Timestamp):
         return moment

@@ -13,6 +13,7 @@ from prometheus_client import Counter
 from balcao.events.v1.events_pb2 import Event
 from balcao_runtime import tracing
 from balcao_runtime.callers import Caller
+from balcao_runtime.contracts import timestamp_of
 from balcao_runtime.db.isolation import apply_isolated
 from balcao_runtime.db.pool import Database, Transaction, act_as
 from balcao_runtime.db.queries import columns
@@ -47,14 +48,12 @@ class _Delivery(NamedTuple):
         origin = event.origin
         origin.event_id, origin.actor_kind = self.event_id, self.actor_kind
         origin.actor_id, origin.request_id = self.actor_id or "", self.request_id or ""
-        origin.created_at.seconds, origin.created_at.nanos = _seconds_and_nanos(self.created_at)
+        origin.created_at.CopyFrom(_shared_timestamp(self.created_at))
         return event
 
 
 # The events of one transaction share their time.
-@functools.lru_cache(maxsize=16)
-def _seconds_and_nanos(moment: datetime) -> tuple[int, int]:
-    return int(moment.timestamp()), moment.microsecond * 1000
+_shared_timestamp = functools.lru_cache(maxsize=16)(timestamp_of)
 
 
 class Consumer:

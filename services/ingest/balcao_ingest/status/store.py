@@ -22,7 +22,6 @@ _FAILED = Counter("balcao_messages_failed", "Messages that became `failed`.", ["
 for _code in SENTENCES:
     _FAILED.labels(_code)
 
-_ADVANCE = Advance._fields
 _SEEN = [field.name for field in fields(Seen)]
 
 
@@ -30,7 +29,7 @@ async def advance(tx: Transaction, changes: Sequence[Advance]) -> dict[str, str]
     """Apply at most one change per message. Return the previous status of each message whose status changed."""
     if not changes:
         return {}
-    rows = await sql.messages_advance(tx, **columns(changes, *_ADVANCE))
+    rows = await sql.messages_advance(tx, **columns(changes, *Advance._fields))
     await append(tx, [event for row in rows for event in _events(row)])
     for row in rows:
         if row["error_code"]:
