@@ -3,8 +3,6 @@
 import asyncio
 import contextlib
 
-import pytest
-
 from balcao.directory.v1.directory_pb2 import GetMeRequest, GetMeResponse
 from balcao_cli.ports import free_port
 from balcao_directory.organizations import create_organization
@@ -12,6 +10,7 @@ from balcao_runtime.db.migrate import packaged_migrations
 from balcao_runtime.rpc.client import Peers
 from tests.operations.names import Names
 from tests.support.steps import sender_paused
+from tests.support.takeover import holding_ingest
 from tests.support.waiting import eventually
 
 
@@ -89,22 +88,25 @@ async def test_a_replica_that_is_newer_than_the_schema_neither_serves_nor_works_
         await eventually(lambda: database.value(audited))
 
 
-async def test_a_draining_ingest_leaves_the_queued_sends_to_another(desk):
+async def test_a_draining_ingest_leaves_the_queued_sends_to_another_even_those_it_was_about_to_take(desk):
     key = await desk.customer_writes()
     async with desk.mesh.configured("ingest", DRAIN_SECONDS="1000"):
         draining = desk.mesh.processes["ingest"]
+
+        async def has_noticed():
+            return await desk.mesh.monitor("ingest").get("/readyz") == (503, "draining\n")
+
         try:
-            async with sender_paused(desk):
-                (message,) = (await desk.admin.post(f"/conversations/{key}/messages", body="Bom dia"))["messages"]
+            async with contextlib.AsyncExitStack() as stack:
+                async with sender_paused(desk):
+                    (message,) = (await desk.admin.post(f"/conversations/{key}/messages", body="Bom dia"))["messages"]
+                    stuck = await stack.enter_async_context(holding_ingest(desk))
+                await stuck(1)
                 draining.terminate()
-
-                async def has_noticed():
-                    return not await desk.mesh.monitor("ingest").is_ready()
-
                 await eventually(has_noticed)
-            await desk.mesh.database.fetch("SELECT pg_notify('balcao_ingest', 'outbox')")
-            with pytest.raises(TimeoutError):
-                await asyncio.wait_for(desk.number.wait_for_sent(1), 1)
+            # The lock goes to those who wait in their order, so the sender has had its turn.
+            async with holding_ingest(desk):
+                assert [row["attempts"] for row in await desk.rows("ingest.outbox")] == [0]
         finally:
             draining.kill()
     await desk.wait_for_status(message, "sent")

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from balcao_ingest.channels import channel_of
@@ -43,8 +43,8 @@ class Outbox:
             "call_timeout": settings.provider_timeout_seconds + settings.statement_timeout_seconds,
         }
 
-    async def take(self, in_flight: Mapping[str, int]) -> tuple[list[Taken], float | None]:
-        """Mark the next messages as handed over, as many as each channel's pace and `in_flight` allow.
+    async def take(self, room: Callable[[str], int]) -> tuple[list[Taken], float | None]:
+        """Mark the next messages as handed over, as many as each channel's pace and `room` allow.
 
         Also return the seconds until a channel that used up its pace may go on, if there is one.
         """
@@ -57,18 +57,19 @@ class Outbox:
                 if is_transient(error):
                     raise
                 log.exception("sends_not_expired", extra={"organization_id": organization_id})
-        room = {row["channel_id"]: self._settings.sends_per_channel - in_flight[row["channel_id"]] for row in pending}
-        ready = [row for row in pending if row["has_due"] and room[row["channel_id"]] > 0]
+        ready = [row for row in pending if row["has_due"] and room(row["channel_id"])]
         if not ready:
             return [], None
         system = Caller.system(row["organization_id"] for row in ready)
         async with self._db.transaction(system) as tx:
             await lock_organizations(tx, system.organization_ids)
-            return await self._take(tx, {row["channel_id"]: room[row["channel_id"]] for row in ready})
+            return await self._take(tx, [row["channel_id"] for row in ready], room)
 
-    async def _take(self, tx: Transaction, room: Mapping[str, int]) -> tuple[list[Taken], float | None]:
+    async def _take(
+        self, tx: Transaction, channel_ids: Sequence[str], room: Callable[[str], int]
+    ) -> tuple[list[Taken], float | None]:
         channels, paces, booked = {}, {}, {}
-        for row in await sql.channel_paces(tx, ids=list(room)):
+        for row in await sql.channel_paces(tx, ids=channel_ids):
             if channel := channel_of(row, self._vault):
                 channels[channel.id] = channel
                 paces[channel.id] = Pace.of(channel.provider, row["messages_per_minute"])
@@ -79,7 +80,8 @@ class Outbox:
         rows = await sql.outbox_take(
             tx,
             **named,
-            limits=[min(room[key], paces[key].allowed(booked[key])) for key in channels],
+            # Asked again, because the wait for the lock may have been long.
+            limits=[min(room(key), paces[key].allowed(booked[key])) for key in channels],
             send_timeout=self._settings.send_timeout_seconds,
         )
         taken, broken = [], []

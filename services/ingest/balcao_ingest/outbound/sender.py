@@ -43,20 +43,21 @@ class Sender:
             await self._drain()
 
     async def _step(self) -> None:
-        # A send begun now might not have the time to end.
-        if self._lifecycle.is_draining:
-            return
         # Shielded: a shutdown between taking and calling would leave a message that never left as unknown.
         await asyncio.shield(self._track(self._dispatch()))
 
     async def _dispatch(self) -> None:
-        batch, paced_for = await self._outbox.take(self._in_flight)
+        batch, paced_for = await self._outbox.take(self._room)
         if self._alarm:
             self._alarm.cancel()
         self._alarm = asyncio.get_running_loop().call_later(paced_for, self._wake.set) if paced_for else None
         for taken in batch:
             self._in_flight[taken.channel.id] += 1
             self._track(self._send(taken))
+
+    def _room(self, channel_id: str) -> int:
+        # A send begun while draining might not have the time to end.
+        return 0 if self._lifecycle.is_draining else self._settings.sends_per_channel - self._in_flight[channel_id]
 
     def _track(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
