@@ -64,6 +64,17 @@ async def test_a_template_that_is_not_approved_or_lacks_a_value_never_reaches_th
     assert (await chat.bodies(), chat.number.calls) == (["Olá"], 0)
 
 
+@on(having="has_templates")
+async def test_a_repeated_send_gets_its_first_answer_although_the_template_was_withdrawn(chat):
+    await chat.open()
+    first = await chat.send(template=READY, idempotency_key="once")
+    chat.number.templates.clear()
+    assert (await chat.admin.get(f"/channels/{chat.channel['id']}/templates"))["templates"] == []
+    again = (await chat.attempt(template=READY, idempotency_key="once")).json
+    assert (again["idempotent"], [message["id"] for message in again["messages"]]) == (True, [first["id"]])
+    assert (await chat.attempt(template=READY, idempotency_key="twice")).field == "template.name"
+
+
 @on(lacking="has_templates")
 async def test_a_channel_without_templates_refuses_one(chat):
     await chat.open()

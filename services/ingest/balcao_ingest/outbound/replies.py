@@ -52,17 +52,22 @@ class ReplyHandlers:
         return pb.StartConversationResponse(conversation=opened.conversation)
 
     async def SendMessage(self, request: pb.SendMessageRequest, caller: Caller) -> pb.SendMessageResponse:
-        template = await self._template(request, caller) if request.HasField("template") else None
-        if not (template or request.media_id):
+        # Left out of the fingerprint, so that a key also holds across a turn's leases.
+        lease_token, request.lease_token = request.lease_token, ""
+        key = Key.of(caller, request.idempotency_key, request)
+        template = None
+        if request.HasField("template"):
+            # First, because the provider may have withdrawn the template since.
+            if sent := await self._submission.repeated(caller, request.conversation_id, key, lease_token):
+                return pb.SendMessageResponse(messages=sent.messages, idempotent=True)
+            template = await self._template(request, caller, lease_token)
+        elif not request.media_id:
             require_visible(request.body)
 
         async def compose(tx: Transaction, provider: Provider) -> Sequence[Bubble]:
             first, *rest = [template] if template else await self._bubbles(tx, request, caller, provider)
             return [replace(first, quoted_external_id=await _quoted(tx, request, caller)), *rest]
 
-        # Left out of the fingerprint, so that a key also holds across a turn's leases.
-        lease_token, request.lease_token = request.lease_token, ""
-        key = Key.of(caller, request.idempotency_key, request)
         sent = await self._submission.submit(caller, request.conversation_id, key, compose, lease_token)
         return pb.SendMessageResponse(messages=sent.messages, idempotent=sent.idempotent)
 
@@ -86,12 +91,12 @@ class ReplyHandlers:
         sent = await self._submission.submit(caller, message.conversation_id, key, compose)
         return pb.ResendMessageResponse(messages=sent.messages, idempotent=sent.idempotent)
 
-    async def _template(self, request: pb.SendMessageRequest, caller: Caller) -> Bubble:
+    async def _template(self, request: pb.SendMessageRequest, caller: Caller, lease_token: str) -> Bubble:
         if request.body or request.media_id:
             raise invalid_field("template", "goes without body and media_id")
         for parameter in request.template.parameters:
             require_visible(parameter, "template.parameters")
-        async with self._submission.authors.writing(caller, request.lease_token, request.conversation_id) as (tx, _):
+        async with self._submission.authors.writing(caller, lease_token, request.conversation_id) as (tx, _):
             channel_id = (await visible_conversation(tx, caller, request.conversation_id))["channel_id"]
             if not PROVIDERS[await sql.channel_provider(tx, id=channel_id)].has_window:
                 raise invalid_field("template", "cannot be sent on this channel, which takes free text at any time")

@@ -75,6 +75,16 @@ class Submission:
         async with self._db.transaction(caller) as tx:
             return await enqueue(tx, caller, author, conversation_id, key, bubbles)
 
+    async def repeated(
+        self, caller: Caller, conversation_id: str, key: Key | None, lease_token: str
+    ) -> Submitted | None:
+        """What `submit` answered to this key before, for a send that has slow work to do ahead of it."""
+        if key is None:
+            return None
+        async with self.authors.writing(caller, lease_token, conversation_id) as (tx, _):
+            await visible_conversation(tx, caller, conversation_id)
+            return await _earlier_answer(tx, caller, key)
+
     async def prepare(self, tx: Transaction, caller: Caller, conversation: Any, compose: Compose) -> Sequence[Bubble]:
         """The bubbles, if the conversation can take them now."""
         provider = PROVIDERS[await sql.channel_provider(tx, id=conversation["channel_id"])]
@@ -91,8 +101,9 @@ class Submission:
         if provider.has_window and any(bubble.kind != "template" for bubble in bubbles):
             last_inbound_at = await sql.thread_last_inbound(tx, **conversation)
             if last_inbound_at is None or last_inbound_at + self._window <= datetime.now(UTC):
+                hours = self._window / timedelta(hours=1)
                 raise Conflict(
-                    "The customer has not written in the last 24 hours, so this channel takes only a template.",
+                    f"The customer has not written in the last {hours:g} hours, so this channel takes only a template.",
                     code="window_closed",
                 )
 
