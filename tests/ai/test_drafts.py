@@ -5,7 +5,7 @@ import asyncio
 from balcao_ingest.outbound.approvals import MAX_PENDING
 from tests.contract.chats import Chat
 from tests.support.ai import Agent
-from tests.support.steps import act, do, holding
+from tests.support.steps import act, do, held_by, holding
 from tests.support.takeover import SENT, claim, contact_of, new_turn, outcomes, received
 
 
@@ -131,6 +131,23 @@ async def test_one_notice_stays_open_until_the_conversations_last_draft_is_decid
     assert await open_notices(desk) == ["ai_draft"]
 
     await decide(desk.admin, "approve", second)
+    assert await open_notices(desk) == []
+
+
+async def test_a_draft_a_question_and_their_notices_follow_a_merge_to_the_owner_of_what_stays(desk):
+    ana = await desk.member()
+    kept = await held_by(desk, ana)
+    turn, draft = await drafted(desk)
+    question = await turn.do("notes", body="Posso dar desconto?", is_question=True)
+    stays = (await desk.conversation(kept))["contact_id"]
+
+    await desk.admin.post(f"/contacts/{stays}/merge", from_contact_id=await contact_of(desk, turn))
+    await desk.idle()
+    assert await drafts_of(ana, kept) == [("Custa 50", "pending")]
+    assert {"ai_draft", "ai_question"} <= {notice["kind"] for notice in await ana.all("/notices", "notices")}
+
+    assert await outcomes(desk, (await decide(ana, "approve", draft)).json["messages"]) == [SENT]
+    await do(ana, "notes", kept, body="Pode", answers_note_id=question["id"])
     assert await open_notices(desk) == []
 
 

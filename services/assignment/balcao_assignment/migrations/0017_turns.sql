@@ -376,5 +376,6 @@ SELECT unnest(ARRAY[
 ]), 'assignment.ai_triggers';
 INSERT INTO core.subscriptions
 SELECT unnest(ARRAY[
-    'question.raised', 'question.answered', 'draft.created', 'draft.approved', 'draft.discarded', 'contact.anonymized'
+    'question.raised', 'question.answered', 'draft.created', 'draft.approved', 'draft.discarded', 'contact.anonymized',
+    'message.moved'
 ]), 'assignment.notices';

@@ -10,6 +10,7 @@ from balcao_assignment.notices.catalogue import CATALOGUE
 from balcao_assignment.queries import sql
 from balcao_runtime.db.pool import Transaction
 from balcao_runtime.db.queries import columns
+from balcao_runtime.events.consumer import Handler
 from balcao_runtime.events.log import append, fact_of, type_of
 from balcao_runtime.ids import new_id
 
@@ -32,18 +33,38 @@ class NewNotice:
 
 async def raise_notices(tx: Transaction, events: Sequence[Event]) -> None:
     # In order, because a question can be raised, answered and raised again within one batch.
-    for is_answer, run in itertools.groupby(events, lambda event: type_of(event) in _ANSWERS):
-        if is_answer:
-            settled = [NewNotice(e.organization_id, _ANSWERS[type_of(e)], fact_of(e).conversation_id) for e in run]
-            await sql.notices_withdraw(tx, **columns(settled, "organization_id", "kind", "subject_id"))
-        else:
-            await open_notices(tx, [notice for event in run if (notice := _notice_for(event))])
+    for act, run in itertools.groupby(events, _act_on):
+        await act(tx, list(run))
     if erased := [event for event in events if event.HasField("contact_anonymized")]:
         await sql.erased_notices_withdraw(
             tx,
             organization_ids=[event.organization_id for event in erased],
             contact_ids=[event.contact_anonymized.contact_id for event in erased],
         )
+
+
+def _act_on(event: Event) -> Handler:
+    if type_of(event) in _ANSWERS:
+        return _withdraw
+    return _follow_merges if event.HasField("message_moved") else _open
+
+
+async def _open(tx: Transaction, events: Sequence[Event]) -> None:
+    await open_notices(tx, [notice for event in events if (notice := _notice_for(event))])
+
+
+async def _withdraw(tx: Transaction, events: Sequence[Event]) -> None:
+    settled = [NewNotice(e.organization_id, _ANSWERS[type_of(e)], fact_of(e).conversation_id) for e in events]
+    await sql.notices_withdraw(tx, **columns(settled, "organization_id", "kind", "subject_id"))
+
+
+async def _follow_merges(tx: Transaction, events: Sequence[Event]) -> None:
+    """The questions and drafts are now answered in the conversation that stays, and by its owner."""
+    for event in events:
+        organization_id, move = event.organization_id, event.message_moved
+        if not move.message_ids:
+            ended = await sql.ai_notices_end(tx, organization_id=organization_id, id=move.from_conversation_id)
+            await open_notices(tx, [NewNotice(organization_id, row["kind"], move.to_conversation_id) for row in ended])
 
 
 async def open_notices(tx: Transaction, notices: Sequence[NewNotice]) -> None:

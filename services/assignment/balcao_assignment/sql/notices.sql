@@ -64,6 +64,12 @@ WHERE (n.organization_id, n.kind, n.subject_id) = (t.organization_id, t.kind, t.
       WHERE (d.organization_id, d.conversation_id, d.status) = (n.organization_id, n.subject_id, 'pending')
   ));
 
+-- name: ai_notices_end
+UPDATE assignment.notices SET resolved_at = now()
+WHERE organization_id = :organization_id AND subject_id = :id AND kind IN ('ai_question', 'ai_draft')
+  AND resolved_at IS NULL AND recipient_user_id IS NULL
+RETURNING kind;
+
 -- name: erased_notices_withdraw!
 -- The questions and drafts went with the contact.
 UPDATE assignment.notices n SET resolved_at = now()

@@ -1,4 +1,7 @@
-"""Moves messages when assignment has put them in another conversation than the one proposed."""
+"""Moves messages when assignment has put them in another conversation than the one proposed.
+
+A merge moves the whole thread, and its drafts too.
+"""
 
 from collections.abc import Sequence
 
@@ -15,6 +18,8 @@ async def move_messages(tx: Transaction, events: Sequence[Event]) -> None:
         move = event.conversation_superseded
         ids = {"from_id": move.from_conversation_id, "to_id": move.to_conversation_id}
         await sql.messages_move(tx, organization_id=event.organization_id, message_ids=list(move.message_ids), **ids)
+        if not move.message_ids:
+            await sql.reply_drafts_move(tx, organization_id=event.organization_id, **ids)
         await sql.proposal_withdraw(tx, organization_id=event.organization_id, **ids)
     await append(
         tx, [Event(organization_id=e.organization_id, message_moved=e.conversation_superseded) for e in events]

@@ -41,9 +41,11 @@ CREATE POLICY people_decide ON ingest.reply_drafts FOR UPDATE
             WHERE (c.organization_id, c.id) = (reply_drafts.organization_id, reply_drafts.conversation_id)
         )
     );
+CREATE POLICY workers_move ON ingest.reply_drafts FOR UPDATE
+    USING (core.among(organization_id, (SELECT directory.scope('system'))));
 
 GRANT SELECT, INSERT (organization_id, id, conversation_id, contact_id, body, split),
-      UPDATE (status, decided_by, decided_at, message_ids)
+      UPDATE (conversation_id, status, decided_by, decided_at, message_ids)
     ON ingest.reply_drafts TO role_ingest;
 
 CREATE VIEW ingest.published_drafts WITH (security_invoker) AS

@@ -24,3 +24,6 @@ ORDER BY id DESC LIMIT :limit;
 UPDATE ingest.reply_drafts SET status = :status, decided_by = core.caller_user_id(), decided_at = now(), message_ids = :message_ids
 WHERE organization_id = :organization_id AND id = :id
 RETURNING *;
+
+-- name: reply_drafts_move!
+UPDATE ingest.reply_drafts SET conversation_id = :to_id WHERE organization_id = :organization_id AND conversation_id = :from_id;
