@@ -130,6 +130,20 @@ async def test_a_tag_that_waits_behind_a_claim_is_revoked(desk, mode):
     assert (await desk.conversation(turn.key))["tags"] == []
 
 
+async def test_a_resolve_that_waits_behind_a_claim_is_revoked_even_where_the_token_sees_on(desk):
+    turn = await new_turn(desk, await Agent.hire(desk, role="manager"))
+
+    async with holding_conversation(desk, turn.key) as stuck:
+        claiming = asyncio.create_task(claim(desk, turn))
+        await stuck(1)
+        resolving = asyncio.create_task(turn.act("resolve"))
+        await stuck(2)
+    await claiming
+
+    assert (await resolving).error == REVOKED
+    assert (await desk.conversation(turn.key))["status"] == "claimed"
+
+
 async def test_a_lead_edit_waits_for_a_claim_that_is_about_to_commit(desk):
     agent, sales = await Agent.hire(desk), await Sales.open(desk)
     turn = await new_turn(desk, agent)

@@ -12,7 +12,6 @@ from balcao_assignment.locks import lock_turn
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
 from balcao_runtime.db.pool import Database, Transaction, act_as
-from balcao_runtime.errors import NotFound
 from balcao_runtime.leases import Lease, TurnRevoked, check_lease, lease_mismatch, lease_required
 
 log = logging.getLogger(__name__)
@@ -54,9 +53,9 @@ async def effect(db: Database, caller: Caller, token: str, conversation_id: str 
                     await act_as(tx, Caller.system(caller.organization_ids))
                     await sql.turn_share(tx, organization_id=caller.organization_id, id=turn["turn_id"])
                     await check_lease(tx, caller, token)
-        except NotFound:
-            # A takeover just after the first check may be what hid it.
-            if token:
+        except Exception as error:
+            # A takeover just after the first check may be the cause, and each statement then fails in its own way.
+            if token and not isinstance(error, TurnRevoked):
                 async with db.transaction(caller) as tx:
                     await check_lease(tx, caller, token)
             raise
