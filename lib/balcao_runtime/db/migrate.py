@@ -5,9 +5,10 @@ across packages. In them, `role_ingest` stands for this deployment's role of tha
 `role_service` for the group of all five.
 """
 
+import contextlib
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -63,6 +64,26 @@ async def migrate(
 
     The user needs CREATEROLE and CREATE on the database, and nothing more.
     """
+    async with _migrating(url) as tx:
+        await sql.migration_prepare(tx)
+        prefix = await _settle_prefix(tx, role_prefix)
+        roles = await _ensure_roles(tx, prefix, passwords)
+        return Migrated(await _apply(tx, migrations or packaged_migrations(), prefix), roles)
+
+
+async def create_roles(url: str, *, passwords: Mapping[str, str], role_prefix: str | None = None) -> list[str]:
+    """Create the roles and set the given passwords, but leave an empty database empty, for a restore."""
+    async with _migrating(url) as tx:
+        if await sql.has_deployment(tx):
+            prefix = await _settle_prefix(tx, role_prefix)
+        else:
+            prefix = role_prefix or await _default_prefix(tx)
+            await _check_prefix(tx, prefix, is_new=True)
+        return list((await _ensure_roles(tx, prefix, passwords)).values())
+
+
+@contextlib.asynccontextmanager
+async def _migrating(url: str) -> AsyncIterator[Transaction]:
     connection = await asyncpg.connect(url)
     try:
         if connection.get_server_version().major < _OLDEST_POSTGRES:
@@ -70,30 +91,9 @@ async def migrate(
         # Whatever the server's default: after waiting for the lock we must see what its holder did.
         async with connection.transaction(isolation="read_committed"):
             await sql.migration_lock(connection)
-            await sql.migration_prepare(connection)
-            prefix = await _settle_prefix(connection, role_prefix)
-            await _ensure_roles(connection, prefix, passwords)
-            applied = await _apply(connection, migrations or packaged_migrations(), prefix)
+            yield connection
     finally:
         await connection.close()
-    return Migrated(applied, {service: f"{prefix}_{service}" for service in SERVICES})
-
-
-async def create_roles(url: str, *, passwords: Mapping[str, str], role_prefix: str | None = None) -> list[str]:
-    """Create the roles and set the given passwords, but leave an empty database empty, for a restore."""
-    connection = await asyncpg.connect(url)
-    try:
-        async with connection.transaction(isolation="read_committed"):
-            await sql.migration_lock(connection)
-            if await sql.has_deployment(connection):
-                prefix = await _settle_prefix(connection, role_prefix)
-            else:
-                prefix = role_prefix or await _default_prefix(connection)
-                await _check_prefix(connection, prefix, is_new=True)
-            await _ensure_roles(connection, prefix, passwords)
-    finally:
-        await connection.close()
-    return [f"{prefix}_{service}" for service in SERVICES]
 
 
 async def _default_prefix(tx: Transaction) -> str:
@@ -123,18 +123,19 @@ async def _check_prefix(tx: Transaction, prefix: str, *, is_new: bool) -> None:
         )
 
 
-async def _ensure_roles(tx: Transaction, prefix: str, passwords: Mapping[str, str]) -> None:
+async def _ensure_roles(tx: Transaction, prefix: str, passwords: Mapping[str, str]) -> dict[str, str]:
     existing = {row["name"] for row in await sql.role_names(tx)}
     group = f"{prefix}_{_GROUP}"
     if group not in existing:
         await tx.execute(f"CREATE ROLE {group} NOLOGIN")
-    for service in SERVICES:
-        role = f"{prefix}_{service}"
+    roles = {service: f"{prefix}_{service}" for service in SERVICES}
+    for service, role in roles.items():
         if role not in existing:
             await tx.execute(f"CREATE ROLE {role} LOGIN IN ROLE {group}")
         if service in passwords:
             # ALTER ROLE takes no parameters, so the server does the quoting.
             await tx.execute(await sql.role_password_statement(tx, role=role, password=passwords[service]))
+    return roles
 
 
 async def _apply(tx: Transaction, migrations: Sequence[Migration], prefix: str) -> list[str]:
