@@ -77,3 +77,22 @@ async def test_headers_that_never_end_are_cut_off(mesh):
     writer.close()
     assert answer.startswith(b"HTTP/1.1 400")
     assert answer.endswith(b"larger than 65536 bytes.")
+
+
+async def test_a_connection_that_never_completes_a_request_is_closed_however_it_trickles(mesh):
+    async with mesh.extra("gateway", IDLE_CONNECTION_SECONDS="0.5") as gateway:
+
+        async def closed_after(start, trickle):
+            reader, writer = await asyncio.open_connection(*gateway.address.split(":"))
+            writer.write(start)
+
+            async def is_closed():
+                writer.write(trickle)
+                return reader.at_eof() or reader.exception()
+
+            await eventually(is_closed)
+            writer.close()
+
+        await asyncio.gather(
+            closed_after(b"", b""), closed_after(b"", b"\r\n"), closed_after(b"GET /healthz HTTP/1.1\r\nSlow: ", b"a")
+        )

@@ -31,6 +31,8 @@ class GatewaySettings(ProcessSettings):
     max_request_bytes: Count = 1 << 20
     # A batch of them must fit in one gRPC message.
     max_webhook_bytes: Annotated[int, Field(gt=0, le=24 << 20)] = 4 << 20
+    # Longer than a load balancer's usual minute, so that we never close a connection it is about to use.
+    idle_connection_seconds: Seconds = 75
     body_timeout_seconds: Seconds = 30
     # For a whole upload or download.
     transfer_timeout_seconds: Seconds = 600

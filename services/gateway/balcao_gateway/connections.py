@@ -1,5 +1,6 @@
 """What is done to a connection, for which ASGI has no word."""
 
+import asyncio
 import socket
 import struct
 from collections.abc import Callable
@@ -24,9 +25,20 @@ def protocol_for(lifecycle: Lifecycle, early_answer: EarlyAnswer) -> type[HttpTo
         # Of a request whose headers are still coming. The parser would buffer them without end.
         _head_bytes: int | None = None
         _is_answered = False
+        _idle_since = 0.0
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            self._idle_since = self.loop.time()
+            self._close_when_overdue()
+
+        def on_response_complete(self) -> None:
+            self._idle_since = self.loop.time()
+            super().on_response_complete()
 
         def data_received(self, data: bytes) -> None:
             super().data_received(data)
+            self._close_when_overdue()
             if self._head_bytes is not None:
                 self._head_bytes += len(data)
                 if self._head_bytes > _MAX_HEAD_BYTES and not self.transport.is_closing():
@@ -55,6 +67,12 @@ def protocol_for(lifecycle: Lifecycle, early_answer: EarlyAnswer) -> type[HttpTo
             if not self._is_answered:
                 super().on_message_complete()
                 self.scope["extensions"][_WHOLE] = {}
+
+        def _close_when_overdue(self) -> None:
+            """uvicorn's timer starts only after an answer, and any byte stops it. Here only a whole head does."""
+            if self.timeout_keep_alive_task is None and (self.cycle is None or self.cycle.response_complete):
+                left = self._idle_since + self.timeout_keep_alive - self.loop.time()
+                self.timeout_keep_alive_task = self.loop.call_later(left, self.timeout_keep_alive_handler)
 
         def _is_plain(self) -> bool:
             """Whether an answer can be written now, and the connection simply go on."""

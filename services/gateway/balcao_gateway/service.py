@@ -41,8 +41,7 @@ def main() -> None:
                 ssl_certfile=settings.https_cert_file,
                 ssl_keyfile=settings.https_key_file,
                 limit_concurrency=settings.max_connections,
-                # Longer than a load balancer's usual minute, so that we never close a connection it is about to use.
-                timeout_keep_alive=75,
+                timeout_keep_alive=settings.idle_connection_seconds,
                 timeout_graceful_shutdown=math.ceil(settings.shutdown_seconds),
             ),
         ):
