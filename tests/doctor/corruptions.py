@@ -25,12 +25,11 @@ def copy(table, name, **changes):
     """
 
 
-def queue(name, turn="NULL", handed_over_at="NULL"):
+def queue(name):
     return f"""
-        INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival, turn_id, lease_id, handed_over_at)
-        SELECT organization_id, id, channel_id, contact_id, arrival, {turn}, {turn}, {handed_over_at}
-        FROM ingest.messages WHERE id = '{{{name}}}';
-    """  # noqa: E501
+        INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival)
+        SELECT organization_id, id, channel_id, contact_id, arrival FROM ingest.messages WHERE id = '{{{name}}}';
+    """
 
 
 def receipt(ack, message_id="id", age="0"):
@@ -49,9 +48,9 @@ def deliver(event_id, due_at):
     return f"INSERT INTO core.deliveries VALUES ('metrics.test', '{{organization}}', {event_id}, 8, {due_at});"
 
 
-TURN = "'{turn}'::uuid"
 ANYWHERE = "ALTER TABLE assignment.conversations DROP CONSTRAINT live_in_exactly_one_place;"
 LATE_BUBBLE = message("bubble", "created_at = now() + interval '1 hour'")
+LEFT_LATE = message("bubble", "handed_over_at = handed_over_at + interval '1 hour'")
 ROOM_FOR_ANA = "UPDATE routing.availability SET capacity = 9 WHERE user_id = '{ana}';"
 # Routing gives Ana, who is full, the conversation that waits.
 OVERLOAD = (
@@ -181,10 +180,7 @@ CORRUPTIONS = {
         (turn("revoked_at = NULL, state = 'pending'"), "{turn}"),
     ],
     "bubble_after_takeover": [(LATE_BUBBLE, "{bubble}")],
-    "bubble_of_revoked_turn": [
-        (LATE_BUBBLE, "{bubble}"),
-        (queue("bubble", TURN, "now() + interval '1 hour'"), "{bubble}"),
-    ],
+    "bubble_of_revoked_turn": [(LEFT_LATE, "{bubble}")],
     "bubble_without_lease": [(queue("bubble"), "{bubble}")],
 }
 
@@ -223,5 +219,9 @@ INNOCENT = {
     "a bubble that was stored late and stopped": (
         "bubble_after_takeover",
         LATE_BUBBLE + message("bubble", "external_id = NULL, status = 'failed', error_code = 'turn_revoked'"),
+    ),
+    "a bubble that its last check stopped": (
+        "bubble_of_revoked_turn",
+        LEFT_LATE + message("bubble", "external_id = NULL, status = 'failed', error_code = 'turn_revoked'"),
     ),
 }

@@ -33,6 +33,22 @@ async def test_a_failed_fetch_is_tried_again(desk):
     await attempts_become(desk, 2)
 
 
+async def test_tries_that_were_not_the_providers_fault_do_not_count_towards_giving_up(desk):
+    message = await announced(desk, fault=MediaFault.HANGS)
+    await attempts_become(desk, 1)
+    desk.number.file_faults.update(dict.fromkeys(desk.number.file_faults, MediaFault.FAILS_ONCE))
+    # As a long outage of our own store leaves it.
+    query = "UPDATE ingest.media SET attempts = $2, due_at = now() WHERE organization_id = $1"
+    await desk.mesh.database.fetch(query, desk.id, 50)
+
+    async def failed_once():
+        return [row["failures"] for row in await desk.rows("ingest.media")] == [1]
+
+    await eventually(failed_once)
+    await desk.mesh.database.fetch(query, desk.id, 51)
+    assert (await download(desk, await settled(desk, message))).data == PHOTO
+
+
 async def test_a_file_that_the_provider_has_lost_fails_at_once(desk):
     message = await received(desk, fault=MediaFault.GONE)
     assert (message["media"]["state"], message["media"]["error_code"]) == ("failed", "gone")

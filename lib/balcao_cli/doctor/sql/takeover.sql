@@ -25,18 +25,10 @@ WHERE m.authority IN ('inbound_turn', 'case_reply_turn') AND m.external_id IS NO
   );
 
 -- name: bubble_of_revoked_turn
--- Only the outbox ties a bubble to its turn. One that has left is a breach if every turn it can be from was revoked.
+-- A revocation is stamped before it commits, hence the margin.
 SELECT m.organization_id, m.id FROM ingest.messages m
-JOIN assignment.turns t ON (t.organization_id, t.conversation_id, t.kind) = (m.organization_id, m.conversation_id, m.authority)
-WHERE m.external_id IS NOT NULL AND t.created_at < m.created_at AND NOT EXISTS (
-    SELECT FROM assignment.conversations c WHERE (c.organization_id, c.merged_into) = (m.organization_id, m.conversation_id)
-)
-GROUP BY m.organization_id, m.id
-HAVING bool_and(coalesce(t.revoked_at < m.created_at - interval '5 seconds', false))
-UNION
-SELECT o.organization_id, o.message_id FROM ingest.outbox o
-JOIN assignment.turns t ON (t.organization_id, t.id) = (o.organization_id, o.turn_id)
-WHERE t.revoked_at < o.handed_over_at - interval '5 seconds';
+JOIN assignment.turns t ON (t.organization_id, t.id) = (m.organization_id, m.turn_id)
+WHERE t.revoked_at < m.handed_over_at - interval '5 seconds' AND m.error_code IS DISTINCT FROM 'turn_revoked';
 
 -- name: bubble_without_lease
 SELECT m.organization_id, m.id FROM ingest.outbox o

@@ -93,8 +93,8 @@ class Fetcher:
             expected = isinstance(error, NoAnswer | NotReached | NotAllowed | TimeoutError)
             facts = {"media_id": row["id"], "attempt": row["attempts"], "error": describe(error)}
             log.log(logging.WARNING if expected else logging.ERROR, "media_not_fetched", extra=facts)
-            if row["attempts"] < self._settings.media_max_attempts:
-                await self._postpone(row, self._backoff(row))
+            if row["failures"] + 1 < self._settings.media_max_attempts:
+                await self._postpone(row, self._backoff(row), has_failed=True)
             else:
                 await self._settle(row, error_code="unreachable")
         else:
@@ -117,9 +117,9 @@ class Fetcher:
     def _backoff(self, row: Any) -> float:
         return float(min(self._settings.media_retry_seconds * 2 ** min(row["attempts"] - 1, 20), _MAX_WAIT_SECONDS))
 
-    async def _postpone(self, row: Any, seconds: float) -> None:
+    async def _postpone(self, row: Any, seconds: float, *, has_failed: bool = False) -> None:
         async with self._db.transaction(Caller.system([row["organization_id"]])) as tx:
-            await sql.media_postpone(tx, **_lease_of(row), seconds=seconds)
+            await sql.media_postpone(tx, **_lease_of(row), seconds=seconds, has_failed=has_failed)
 
     async def _settle(
         self, row: Any, *, mime_type: str | None = None, size: int | None = None, error_code: str | None = None

@@ -86,6 +86,8 @@ CREATE TABLE ingest.media (
     channel_id      uuid,
     source          text,
     attempts        integer NOT NULL DEFAULT 0,
+    -- The attempts that the provider failed. Only these count towards giving the file up.
+    failures        integer NOT NULL DEFAULT 0,
     due_at          timestamptz NOT NULL DEFAULT now(),
     uploaded_by     uuid,
     -- Set while no message needs it: an upload that was not sent, or the file of a deleted message.
@@ -131,6 +133,9 @@ CREATE TABLE ingest.messages (
     authority       text CHECK (authority IN (
         'inbound_turn', 'case_reply_turn', 'followup_turn', 'operator_turn', 'approved_reply', 'transactional_delivery'
     )),
+    -- The AI's turn that wrote it, and when it last left the outbox. Together they show if it outran a takeover.
+    turn_id         uuid,
+    handed_over_at  timestamptz,
     edited_at       timestamptz,
     deleted_at      timestamptz,
     -- By direction, the latest as {"emoji", "at"}. A removal stays, so that a late repeat cannot bring one back.

@@ -95,7 +95,7 @@ class Outbox:
                 broken.append(settle(channel.organization_id, row["id"], error_code="not_prepared"))
         await advance(tx, broken)
         if taken:
-            await sql.references_set(
+            await sql.messages_hand_over(
                 tx,
                 organization_id=[item.channel.organization_id for item in taken],
                 message_id=[item.message_id for item in taken],

@@ -41,10 +41,10 @@ WITH due AS MATERIALIZED (
 )
 UPDATE ingest.media m SET attempts = attempts + 1, due_at = now() + make_interval(secs => :seconds)
 FROM due WHERE (m.organization_id, m.id) = (due.organization_id, due.id)
-RETURNING m.organization_id, m.id, m.channel_id, m.source, m.mime_type, m.attempts;
+RETURNING m.organization_id, m.id, m.channel_id, m.source, m.mime_type, m.attempts, m.failures;
 
 -- name: media_postpone!
-UPDATE ingest.media SET due_at = now() + make_interval(secs => :seconds)
+UPDATE ingest.media SET due_at = now() + make_interval(secs => :seconds), failures = failures + :has_failed::boolean::integer
 WHERE organization_id = :organization_id AND id = :id AND state = 'pending' AND attempts = :attempts;
 
 -- name: media_settle

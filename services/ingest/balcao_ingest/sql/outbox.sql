@@ -58,8 +58,8 @@ LEFT JOIN ingest.messages q ON (q.organization_id, q.external_id, q.channel_id) 
 UPDATE ingest.threads SET address = :address
 WHERE organization_id = :organization_id AND contact_id = :contact_id AND channel_id = :channel_id AND address IS NULL;
 
--- name: references_set!
-UPDATE ingest.messages m SET reference = t.reference
+-- name: messages_hand_over!
+UPDATE ingest.messages m SET reference = t.reference, handed_over_at = now()
 FROM unnest(:organization_id::uuid[], :message_id::uuid[], :reference::text[]) AS t (organization_id, id, reference)
 WHERE (m.organization_id, m.id) = (t.organization_id, t.id);
 

@@ -28,11 +28,11 @@ WITH kept AS (
     UPDATE ingest.media SET expires_at = NULL WHERE organization_id = :organization_id AND id = ANY (:media_id::uuid[])
 )
 INSERT INTO ingest.messages (
-    organization_id, conversation_id, contact_id, channel_id, sent_at, sent_via, sent_by_user_id, authority,
+    organization_id, conversation_id, contact_id, channel_id, sent_at, sent_via, sent_by_user_id, authority, turn_id,
     id, kind, body, media_id, details, quoted_external_id, search_words, direction, status
 )
 SELECT :organization_id, :conversation_id::uuid, :contact_id::uuid, :channel_id::uuid, now(), :sent_via::text, :user_id::uuid,
-       :authority::text,
+       :authority::text, :turn_id::uuid,
        id, kind, body, media_id, details::jsonb, quoted_external_id, string_to_array(words, ' '),
        CASE kind WHEN 'note' THEN 'internal' ELSE 'outbound' END, CASE WHEN kind <> 'note' THEN 'sending' END
 FROM unnest(
