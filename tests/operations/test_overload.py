@@ -1,6 +1,7 @@
 """Past its limits the mesh refuses at once, keeps what it took, and comes back by itself."""
 
 import asyncio
+import contextlib
 
 from balcao.assignment.v1 import assignment_pb2, dispatch_pb2
 from balcao_runtime.errors import Unavailable
@@ -90,8 +91,8 @@ async def test_a_connection_that_never_completes_a_request_is_closed_however_it_
                 writer.write(trickle)
                 return reader.at_eof() or reader.exception()
 
-            await eventually(is_closed)
-            writer.close()
+            with contextlib.closing(writer):
+                await eventually(is_closed)
 
         await asyncio.gather(
             closed_after(b"", b""), closed_after(b"", b"\r\n"), closed_after(b"GET /healthz HTTP/1.1\r\nSlow: ", b"a")
