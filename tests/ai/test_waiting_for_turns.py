@@ -1,37 +1,20 @@
 """An agent that waits for work, by long poll or by stream."""
 
 import asyncio
-import contextlib
+import functools
 
 import pytest
 
 from balcao.assignment.v1 import turns_pb2 as pb
 from balcao_runtime.errors import Forbidden, Unavailable
+from tests.gateway.polls import polls_caught
 from tests.support.ai import Agent
-from tests.support.postgres import connect
-from tests.support.steps import customers_write, holding
-from tests.support.waiting import eventually
-
-STUCK = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%lease_turns%'"
+from tests.support.steps import customers_write
 
 
 @pytest.fixture
 def caught(desk, postgres):
-    """Holds every attempt to lease for a block, and yields a function that waits until there are that many."""
-
-    @contextlib.asynccontextmanager
-    async def block():
-        async with connect(postgres.superuser_url) as watcher, holding(desk, "LOCK directory.ai_settings"):
-
-            async def polls(count):
-                async def reached():
-                    return await watcher.fetchval(STUCK) == count
-
-                await eventually(reached, seconds=5)
-
-            yield polls
-
-    return block
+    return functools.partial(polls_caught, desk, postgres)
 
 
 def open_stream(desk, peers, agent, limit):
@@ -80,8 +63,11 @@ async def test_a_replica_that_never_polls_still_wakes_its_agents_for_a_turn_and_
     desk, caught, monkeypatch
 ):
     mesh, agent = desk.mesh, await Agent.hire(desk)
+    # Following the new settings locks open turns, and a stream that skips its turn is not woken again.
+    await desk.idle()
     usual = set(mesh.processes)
-    monkeypatch.setattr(mesh, "settings", mesh.settings | {"POLL_SECONDS": "600"})
+    # The poll is still in Postgres at the SIGTERM, and the end of the grace would cancel it. One never woken is killed.
+    monkeypatch.setattr(mesh, "settings", mesh.settings | {"POLL_SECONDS": "600", "SHUTDOWN_SECONDS": "100"})
     async with mesh.replicas("assignment", 2) as (_, replica):
         responses = aiter(await open_stream(desk, replica, agent, 1))
         assert not (await anext(responses)).turns

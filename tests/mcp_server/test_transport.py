@@ -7,6 +7,7 @@ import sys
 import pytest
 from mcp.shared.exceptions import MCPError
 
+from tests.gateway.polls import polls_caught
 from tests.mcp_server.client import connected, post, tool_call
 from tests.support.ai import Agent
 
@@ -71,27 +72,30 @@ async def test_a_stream_of_notifications_is_refused_and_not_left_open(mesh, desk
                 pass
 
 
-async def waiting_for_a_turn(desk, agent):
-    waiting = asyncio.create_task(post(desk, agent.token, tool_call("crm_lease_turns", wait_seconds=60)))
-    # Calls that start later and take the same path have been answered, so it has arrived.
-    for _ in range(3):
-        await post(desk, agent.token, tool_call("crm_lease_turns"))
-    assert not waiting.done()
-    return waiting
+def wait_for_a_turn(desk, agent):
+    return asyncio.create_task(post(desk, agent.token, tool_call("crm_lease_turns", wait_seconds=60)))
 
 
-async def test_a_client_that_left_while_waiting_leases_nothing(desk):
+async def test_a_client_that_left_while_waiting_leases_nothing(desk, postgres):
     agent = await Agent.hire(desk)
-    waiting = await waiting_for_a_turn(desk, agent)
-    waiting.cancel()
-    await asyncio.wait([waiting])
+    # The first call loads the SDK, which can take longer than others may be kept waiting for the lock.
+    await post(desk, agent.token, tool_call("crm_lease_turns"))
+    async with polls_caught(desk, postgres) as polls:
+        waiting = wait_for_a_turn(desk, agent)
+        await polls(1)
+        waiting.cancel()
+        await polls(0)
     await desk.customer_writes()
 
     assert (await agent.next_turn())["attempts"] == 1
 
 
-async def test_a_wait_is_answered_when_the_gateway_stops(mesh, desk):
-    waiting = await waiting_for_a_turn(desk, await Agent.hire(desk))
+async def test_a_wait_is_answered_when_the_gateway_stops(mesh, desk, postgres):
+    agent = await Agent.hire(desk)
+    assert (await post(desk, agent.token, tool_call("crm_lease_turns"))).status == 200
+    async with polls_caught(desk, postgres) as polls:
+        waiting = wait_for_a_turn(desk, agent)
+        await polls(1)
     async with mesh.stopped("gateway"):
         result = (await waiting).json["result"]
 
