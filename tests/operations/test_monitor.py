@@ -8,6 +8,13 @@ from balcao_simulator import Fault
 from tests.support.steps import do, holding, holding_conversation
 from tests.support.waiting import eventually
 
+QUEUED = """
+    SELECT count(*) FROM assignment.conversations WHERE organization_id <> $1 AND is_queued AND NOT is_blocked
+"""
+PENDING = """
+    SELECT count(due_at) FROM core.deliveries WHERE organization_id <> $1 AND consumer = 'assignment.conversations'
+"""
+
 
 async def growth(monitor):
     """A function that says by how much a metric has grown since now."""
@@ -17,6 +24,18 @@ async def growth(monitor):
         return await monitor.value(name, **labels) - before(name, **labels)
 
     return since
+
+
+async def share_becomes(desk, share, of_others, name, **labels):
+    """A gauge of assignment's counts every organization, and earlier tests' still have clocks running."""
+
+    async def reached():
+        others = await desk.mesh.database.value(of_others, desk.id)
+        total = await desk.mesh.monitor("assignment").value(name, **labels)
+        assert (total - others, await desk.mesh.database.value(of_others, desk.id)) == (share, others)
+        return True
+
+    await eventually(reached)
 
 
 async def test_every_process_is_alive_and_ready_on_a_port_that_serves_nothing_else(desk):
@@ -35,6 +54,8 @@ async def test_requests_and_calls_are_counted_by_route_and_outcome_and_never_by_
     route = "GET /api/v1/conversations/{id}"
     assert [await gateway("balcao_http_requests_total", route=route, status=s) for s in ("200", "404")] == [2, 1]
     assert await gateway("balcao_http_request_seconds_count", route=route) == 3
+    # A refusal is counted after it is sent.
+    await eventually(lambda: assignment("balcao_rpcs_total", rpc="GetConversation", code="NOT_FOUND"))
     calls = [await assignment("balcao_rpcs_total", rpc="GetConversation", code=code) for code in ("OK", "NOT_FOUND")]
     assert calls == [2, 1]
     assert await assignment("balcao_rpc_seconds_count", rpc="GetConversation") == 3
@@ -63,13 +84,14 @@ async def test_the_queue_is_measured_while_it_waits_and_each_wait_once_when_it_e
     await desk.mesh.database.fetch(
         "UPDATE assignment.conversations SET placed_at = now() - interval '1000 days' WHERE id = $1", key
     )
-    assignment, metrics = [await growth(desk.mesh.monitor(name)) for name in ("assignment", "metrics")]
+    metrics = await growth(desk.mesh.monitor("metrics"))
+    await share_becomes(desk, 1, QUEUED, "balcao_queue_size")
     assert await desk.mesh.monitor("assignment").value("balcao_queue_oldest_seconds") // 86400 == 1000
     await do(desk.admin, "claim", key)
     await desk.reply(key)
     await do(desk.admin, "resolve", key)
     await desk.idle()
-    assert await assignment("balcao_queue_size") == -1
+    await share_becomes(desk, 0, QUEUED, "balcao_queue_size")
     assert await metrics("balcao_queue_wait_seconds_count") == 1
     assert await metrics("balcao_queue_wait_seconds_sum") // 86400 == 1000
 
@@ -84,7 +106,7 @@ async def test_a_consumer_that_is_stuck_shows_its_backlog_its_lag_and_its_parked
         await stuck(1)
         await desk.number.customer_writes(phone, "Oi?")
         await desk.mesh.database.fetch(aged, desk.id)
-        assert await since("balcao_consumer_pending_events", **consumer) == 2
+        await share_becomes(desk, 2, PENDING, "balcao_consumer_pending_events", **consumer)
         assert await monitor.value("balcao_consumer_lag_seconds", **consumer) // 3600 == 1
     await desk.idle()
     assert await monitor.value("balcao_consumer_lag_seconds", **consumer) < 3600
@@ -93,7 +115,7 @@ async def test_a_consumer_that_is_stuck_shows_its_backlog_its_lag_and_its_parked
     parked = "INSERT INTO core.deliveries (consumer, organization_id, event_id, due_at) VALUES ($2, $1, 0, NULL)"
     await desk.mesh.database.fetch(parked, desk.id, *consumer.values())
     assert await since("balcao_parked_events", **consumer) == 1
-    assert await since("balcao_consumer_pending_events", **consumer) == 0
+    await share_becomes(desk, 0, PENDING, "balcao_consumer_pending_events", **consumer)
     await desk.mesh.database.fetch("DELETE FROM core.deliveries WHERE organization_id = $1", desk.id)
 
 
