@@ -43,7 +43,10 @@ async def test_webhooks_behind_a_stalled_batch_get_503_and_those_that_were_let_i
             posts.append(asyncio.create_task(desk.number.customer_writes(desk.new_phone(), "Olá")))
             return any(post.done() for post in posts)
 
-        async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id):
+        async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id) as stuck:
+            # Until the first has left, a refusal could be for waiting behind it, in a line that then empties.
+            posts.append(asyncio.create_task(desk.number.customer_writes(desk.new_phone(), "Olá")))
+            await stuck(1)
             await eventually(one_more_is_refused)
             # The ready-made refusal, and the application's own for a request that names itself.
             early, again, named = [await post(desk, headers) for headers in ({}, {}, {"X-Request-Id": "mine"})]
