@@ -46,8 +46,11 @@ async def once_it_answers(client, path):
 
 
 async def test_it_serves_from_six_processes_and_says_where(up, http):
-    async with http.get(f"{up.url}/readyz") as response:
-        assert response.status == 200
+    async def is_ready():
+        async with http.get(f"{up.url}/readyz") as response:
+            return response.status == 200
+
+    await eventually(is_ready)
     assert f"serving at {up.url}" in up.output
     assert len({pid for pid in up.children.values() if is_alive(pid)}) == 6
 

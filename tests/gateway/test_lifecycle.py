@@ -15,9 +15,20 @@ async def probe(desk, path):
         return response.status, await response.json()
 
 
+async def readiness_becomes(desk, status, word, *, down=None):
+    """A service that takes two seconds to answer counts as down for that probe."""
+
+    async def reached():
+        services = {name: name != down for name in SERVICES}
+        assert await probe(desk, "/readyz") == (status, {"status": word, "services": services})
+        return True
+
+    await eventually(reached)
+
+
 async def test_health_and_readiness_need_no_credential(desk):
     assert await probe(desk, "/healthz") == (200, {"status": "ok"})
-    assert await probe(desk, "/readyz") == (200, {"status": "ok", "services": dict.fromkeys(SERVICES, True)})
+    await readiness_becomes(desk, 200, "ok")
 
 
 # With the directory down, a 401 would make every client throw away a good token.
@@ -28,24 +39,24 @@ async def test_a_service_that_is_down_gives_503_and_makes_the_gateway_unready_bu
         assert refusal(answer) == (503, "unavailable")
         assert (answer.json["error"]["details"], answer.headers["Retry-After"]) == ({"service": service}, "1")
         assert (await desk.admin.request("GET", "/conversations")).status == others
-        status, readiness = await probe(desk, "/readyz")
-        assert (status, [name for name, serving in readiness["services"].items() if not serving]) == (503, [service])
+        await readiness_becomes(desk, 503, "unavailable", down=service)
         assert (await probe(desk, "/healthz"))[0] == 200
     assert (await desk.admin.request("GET", "/metrics/attendants")).status == 200
 
 
 async def test_a_request_in_flight_at_sigterm_is_answered(desk):
-    gateway, body = desk.mesh.processes["gateway"], b'{"visibility_mode": "own"}'
+    body = b'{"visibility_mode": "own"}'
+    headers = (f"Content-Length: {len(body)}", "Expect: 100-continue")
 
     async def no_longer_listening():
-        return is_free(int(desk.mesh.url.rpartition(":")[2]))
+        return is_free(int(gateway.address.rpartition(":")[2]))
 
-    try:
-        async with begun(desk, "PATCH /settings", f"Content-Length: {len(body)}", "Expect: 100-continue") as connection:
-            reader, writer = connection
+    # The usual grace could run out before the body is sent.
+    async with desk.mesh.extra("gateway", SHUTDOWN_SECONDS="100") as gateway:
+        async with begun(desk, "PATCH /settings", *headers, address=gateway.address) as (reader, writer):
             # This comes when the handler asks for the body, so the request is in flight.
             assert (await read_answer(reader)).status == 100
-            gateway.terminate()
+            gateway.process.terminate()
             await eventually(no_longer_listening)
             # It waits for the body, where a gateway in a hurry would hang up.
             with pytest.raises(TimeoutError):
@@ -53,7 +64,4 @@ async def test_a_request_in_flight_at_sigterm_is_answered(desk):
             writer.write(body)
             answer = await read_answer(reader)
         assert (answer.status, answer.json["visibility_mode"]) == (200, "own")
-        assert await gateway.wait() == 0
-    finally:
-        async with desk.mesh.stopped("gateway"):
-            pass
+        assert await asyncio.wait_for(gateway.process.wait(), 30) == 0

@@ -69,7 +69,11 @@ async def test_a_credential_past_its_burst_is_told_when_to_retry_and_nobody_else
 
     other = await desk.token("viewer")
     assert (await ask(replica, "GET /api/v1/conversations", Authorization=f"Bearer {other.token}")).status == 200
-    assert [(await ask(replica, f"GET {path}", **bearer)).status for path in ("/healthz", "/readyz")] == [200, 200]
+
+    async def probes_pass():
+        return [(await ask(replica, f"GET {path}", **bearer)).status for path in ("/healthz", "/readyz")] == [200, 200]
+
+    await eventually(probes_pass)
     desk.number.webhook_url = replica.url + desk.channel["webhook_path"]
     deliveries = await asyncio.gather(*(desk.number.customer_writes("5511995550100", "Olá") for _ in range(BURST + 1)))
     assert {delivery.status for delivery in deliveries} == {200}

@@ -8,10 +8,10 @@ from tests.support.desk import Answer
 
 
 @contextlib.asynccontextmanager
-async def begun(desk, route, *headers):
+async def begun(desk, route, *headers, address=None):
     """Send the head of an admin's request, and yield the connection's reader and writer."""
     verb, path = route.split()
-    reader, writer = await asyncio.open_connection(*desk.mesh.addresses["gateway"].split(":"))
+    reader, writer = await asyncio.open_connection(*(address or desk.mesh.addresses["gateway"]).split(":"))
     lines = [f"{verb} /api/v1{path} HTTP/1.1", "Host: localhost", f"Authorization: Bearer {desk.admin.token}", *headers]
     writer.write("\r\n".join([*lines, "", ""]).encode())
     try:

@@ -15,6 +15,7 @@ from tests.operations.authority import Authority
 from tests.support.desk import Desk
 from tests.support.mesh import RunningMesh
 from tests.support.steps import owners
+from tests.support.waiting import eventually
 
 NAME = "balcao.test"
 
@@ -72,7 +73,7 @@ async def test_a_mesh_on_mutual_tls_takes_a_message_routes_it_and_sends_the_repl
 
 
 async def test_mutual_tls_lets_in_only_a_client_with_a_certificate_from_its_authority(mutual, ours, theirs):
-    assert await answers(mutual, tls_of(**ours, TLS_SERVER_NAME=NAME))
+    await eventually(lambda: answers(mutual, tls_of(**ours, TLS_SERVER_NAME=NAME)))
     assert not await answers(mutual, None)
     assert not await answers_with_no_certificate(mutual.addresses["directory"], ours)
     assert not await answers(mutual, tls_of(**theirs | {"TLS_CA_FILE": ours["TLS_CA_FILE"]}, TLS_SERVER_NAME=NAME))
@@ -92,11 +93,13 @@ async def test_tls_that_is_not_mutual_asks_a_client_for_no_certificate(mutual, o
 async def test_the_gateway_serves_https(mutual, ours, http):
     files = {"HTTPS_CERT_FILE": str(ours["TLS_CERT_FILE"]), "HTTPS_KEY_FILE": str(ours["TLS_KEY_FILE"])}
     trust = ssl.create_default_context(cafile=ours["TLS_CA_FILE"])
-    async with (
-        mutual.extra("gateway", **files) as gateway,
-        http.get(f"https://{gateway.address}/readyz", ssl=trust, server_hostname=NAME) as response,
-    ):
-        assert response.status == 200
+    async with mutual.extra("gateway", **files) as gateway:
+
+        async def is_ready():
+            async with http.get(f"https://{gateway.address}/readyz", ssl=trust, server_hostname=NAME) as response:
+                return response.status == 200
+
+        await eventually(is_ready)
 
 
 def test_settings_that_cannot_work_are_explained_and_never_mean_plain_text(ours, theirs, tmp_path):
