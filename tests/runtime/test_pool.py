@@ -1,3 +1,5 @@
+import asyncio
+import contextlib
 from dataclasses import replace
 
 import asyncpg
@@ -15,6 +17,18 @@ from tests.support.waiting import eventually
 @pytest.fixture(scope="module")
 async def database(postgres):
     return await postgres.migrated_database()
+
+
+@contextlib.asynccontextmanager
+async def impatient(url, seconds):
+    """A connection of a pool with this timeout. Connecting falls under it too, and may need another try."""
+    async with Database.open(url, name="test", timeout_seconds=seconds) as db, contextlib.AsyncExitStack() as stack:
+
+        async def connected():
+            with contextlib.suppress(TimeoutError, asyncpg.QueryCanceledError):
+                return await stack.enter_async_context(db.lookup())
+
+        yield await eventually(connected)
 
 
 async def test_a_service_will_not_work_as_a_user_whom_row_security_does_not_bind(database, postgres):
@@ -48,21 +62,19 @@ async def test_a_snapshot_cannot_write(database):
 
 
 async def test_a_statement_that_runs_too_long_is_cancelled(database):
-    async with Database.open(database.urls["routing"], name="test", timeout_seconds=1) as db, db.lookup() as connection:
+    async with impatient(database.urls["routing"], 1) as connection:
         with pytest.raises(asyncpg.QueryCanceledError):
             await connection.execute("SELECT pg_sleep(30)")
 
 
 async def test_using_a_connection_that_was_lost_is_transient_and_the_pool_replaces_it(database):
-    async def is_gone(pid):
-        return not await database.value("SELECT count(*) FROM pg_stat_activity WHERE pid = $1", pid)
-
     async def work(db):
         async with db.transaction(Caller.system()) as tx:
-            pid = tx.get_server_pid()
+            pid, closed = tx.get_server_pid(), asyncio.Event()
+            tx.add_termination_listener(lambda _: closed.set())
             async with database.transaction("routing") as other:
                 await other.execute("SELECT pg_terminate_backend($1)", pid)
-            await eventually(lambda: is_gone(pid))
+            await asyncio.wait_for(closed.wait(), 20)
             await tx.execute("SELECT 1")
 
     async with Database.open(database.urls["routing"], name="test", size=1) as db:
@@ -74,16 +86,19 @@ async def test_using_a_connection_that_was_lost_is_transient_and_the_pool_replac
 
 
 async def test_waiting_too_long_for_a_lock_is_transient_and_a_slow_statement_is_not(database):
-    async with (
-        Database.open(database.urls["ingest"], name="test", timeout_seconds=2) as db,
-        database.transaction("ingest") as holder,
-        db.lookup() as connection,
-    ):
+    async with impatient(database.urls["ingest"], 2) as connection, database.transaction("ingest") as holder:
+        with pytest.raises(asyncpg.PostgresError) as slow:
+            await connection.execute("SELECT pg_sleep(30)")
+        assert not is_transient(slow.value)
+
+        # The lock's clock starts later than the statement's, and a stall between them would use up its lead.
+        is_sooner = "SELECT current_setting('lock_timeout')::interval < current_setting('statement_timeout')::interval"
+        assert await connection.fetchval(is_sooner)
+        await connection.execute("SET statement_timeout = 0")
         await holder.execute("SELECT pg_advisory_xact_lock(1)")
-        for statement, transient in [("SELECT pg_advisory_xact_lock(1)", True), ("SELECT pg_sleep(5)", False)]:
-            with pytest.raises(asyncpg.PostgresError) as raised:
-                await connection.execute(statement)
-            assert is_transient(raised.value) == transient
+        with pytest.raises(asyncpg.PostgresError) as blocked:
+            await connection.execute("SELECT pg_advisory_xact_lock(1)")
+        assert is_transient(blocked.value)
 
 
 @pytest.mark.parametrize("key", ["", "abcd", "not an id", "0" * 34])
