@@ -38,7 +38,7 @@ class Replicas:
 
     async def start(self, name):
         own = {"ASSIGNMENT_ADDRESS": self.assignment, "LOG_LEVEL": "debug", "SHUTDOWN_SECONDS": "100"}
-        own |= {"BODY_TIMEOUT_SECONDS": "1", "FEED_STALL_SECONDS": "3"}
+        own |= {"BODY_TIMEOUT_SECONDS": "5", "FEED_STALL_SECONDS": "5"}
         self._mesh.processes[getattr(self, name)] = await self._mesh.spawn(name, getattr(self, name), **own)
 
     async def stop(self, name):
@@ -171,18 +171,23 @@ async def test_a_quiet_stream_is_kept_alive_and_a_closed_one_leaves_no_task_and_
 
 
 async def test_a_reader_who_stops_reading_is_dropped_and_holds_up_nobody(desk, replicas):
-    async with deaf_reader(desk, replicas.gateway) as deaf, over_sse(desk, desk.admin, url=replicas.url) as keen:
+    dropped = logged(desk.mesh, '"service":"assignment","action":"reader_dropped"')
+    async with (
+        deaf_reader(desk, replicas.gateway) as deaf,
+        over_grpc(desk, desk.admin, address=replicas.assignment) as stalled,
+        over_sse(desk, desk.admin, url=replicas.url) as keen,
+    ):
+        await stalled.next()
         await flood(desk)
-        assert len(await keen.until(**await mark(desk))) > 3000
+        # It reads while the mark is made, or it would be a reader who has stopped too.
+        filler, end = await asyncio.gather(keen.until(type="contact.changed"), mark(desk))
+        assert len(filler) > 3000
+        assert filler[-1].items() >= end.items()
 
         async def was_reset():
             return deaf.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
 
         assert await eventually(was_reset) == errno.ECONNRESET
-
-    dropped = logged(desk.mesh, "reader_dropped")
-    async with over_grpc(desk, desk.admin, "0", address=replicas.assignment) as stalled:
-        await stalled.next()
         await eventually(dropped)
         with pytest.raises(grpc.aio.AioRpcError, match="not read in time"):
             await stalled.rest()
