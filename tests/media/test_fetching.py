@@ -84,11 +84,15 @@ async def test_a_fetch_outlives_its_process(desk, kill):
 
 
 async def test_a_file_too_large_or_never_handed_over_fails_and_leaves_nothing(desk):
-    limits = {"MAX_MEDIA_BYTES": "3000", "MEDIA_FETCH_SECONDS": "1", "MEDIA_MAX_ATTEMPTS": "2"}
-    async with desk.mesh.configured("ingest", MEDIA_RETRY_SECONDS="0.05", **limits):
-        messages = await asyncio.gather(
-            received(desk, PHOTO), received(desk, PHOTO + b"!"), received(desk, fault=MediaFault.HANGS)
-        )
+    mesh = desk.mesh
+    async with mesh.configured("ingest", MAX_MEDIA_BYTES="3000"):
+        messages = await asyncio.gather(received(desk, PHOTO), received(desk, PHOTO + b"!"))
+        # Only now, because a sound fetch can take a second too.
+        async with mesh.stopped("ingest"):
+            mesh.settings |= {"MEDIA_FETCH_SECONDS": "1", "MEDIA_MAX_ATTEMPTS": "2", "MEDIA_RETRY_SECONDS": "0.05"}
+            # With no second place, a lease that runs out before its attempt is recorded is not taken again.
+            mesh.settings["MEDIA_FETCHES_PER_CHANNEL"] = "1"
+        messages.append(await received(desk, fault=MediaFault.HANGS))
     assert [message["media"]["error_code"] for message in messages] == [None, "too_large", "unreachable"]
     await attempts_become(desk, 1, 1, 2)
     assert len(stored_files(desk)) == 1
