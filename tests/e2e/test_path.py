@@ -40,6 +40,8 @@ async def test_a_message_comes_in_and_is_routed_answered_read_and_counted(desk):
 
     await ana.post(f"/conversations/{key}/transfer", to_user_id=bruno.id)
     await ana.put(f"/attendants/{ana.id}/availability", is_available=False)
+    # A pass that the transfer woke may have read her as available still.
+    await desk.idle()
     await bruno.post(f"/conversations/{key}/release")
     await bruno.post(f"/conversations/{key}/claim")
     assert await manager.history(key) == [
