@@ -37,7 +37,7 @@ async def breaches(shop):
         return not found
 
     try:
-        await eventually(is_clean, seconds=5)
+        await eventually(is_clean)
     except AssertionError:
         return [f"{line} ({shop.name})" for line in found]
     return []
