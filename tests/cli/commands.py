@@ -111,7 +111,7 @@ class Up:
     async def stop(self, signal):
         """Return the exit status."""
         self.process.send_signal(signal)
-        return await self.process.wait()
+        return await asyncio.wait_for(self.process.wait(), 60)
 
     @property
     def output(self):

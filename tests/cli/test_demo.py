@@ -18,6 +18,16 @@ from tests.support.waiting import eventually
 LAST_LINE = "Ctrl-C stops everything"
 
 
+@pytest.fixture
+def hangups_heard():
+    """Under nohup `balcao up` would inherit an ignored SIGHUP. A handler is not inherited."""
+    if is_ignored := signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
+    yield
+    if is_ignored:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+
 def printed(up, label):
     return re.search(rf"^  {label} +(\S+)$", up.output, re.MULTILINE)[1]
 
@@ -122,7 +132,7 @@ def test_the_gateway_takes_no_panel_address_but_the_demos_own_loopback(monkeypat
 
 
 async def test_the_printed_logins_and_commands_and_the_panel_work_and_the_demo_carries_on_after_a_restart(
-    tmp_path, http
+    tmp_path, http, hangups_heard
 ):
     async with Up(tmp_path, "--demo") as up:
         await up.start(until=LAST_LINE)
@@ -162,5 +172,9 @@ async def test_the_printed_logins_and_commands_and_the_panel_work_and_the_demo_c
         assert {label: printed(up, label) for label in account} == account
         assert reply["id"] in [m["id"] for m in await members["admin"].messages(reply["conversation_id"])]
         assert (await answer_a_customer(up))["sent_by_user_id"] != reply["sent_by_user_id"]
-        assert "The example agent has stopped" in up.output
+
+        async def agent_has_stopped():
+            return "The example agent has stopped" in up.output
+
+        await eventually(agent_has_stopped)
         assert '"level":"error"' not in up.output
