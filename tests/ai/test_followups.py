@@ -81,6 +81,9 @@ async def test_a_revoked_followup_holds_up_no_turn_and_ends_unrecorded_with_its_
     turn = await agent.next_turn()
     await do(desk.admin, "claim", key)
     await do(desk.admin, "operator-turns", key, instructions="Resuma")
+    # A lease skips a turn that the reviewer has locked.
+    await settled(desk)
+
     assert [one["kind"] for one in await agent.lease()] == ["operator_turn"]
 
     await pass_time(desk, 60)

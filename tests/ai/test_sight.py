@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.ai import Agent
 from tests.support.steps import do
-from tests.support.turns import pass_time
+from tests.support.turns import pass_time, settled
 
 
 async def seen_by(agent, keys):
@@ -29,6 +29,8 @@ async def test_it_sees_what_is_with_the_ai_and_a_persons_conversation_only_under
     agent, other = await Agent.hire(desk), await Agent.hire(desk)
     await do(desk.admin, "operator-turns", keys["held"], instructions="Resuma")
     keys["ai"] = await desk.customer_writes()
+    # While the reviewer has the operator's turn locked, a lease would take the customer's.
+    await settled(desk)
     assert await seen_by(agent, keys) == usual
 
     turn = await agent.next_turn()

@@ -56,6 +56,8 @@ async def test_racing_agents_get_each_turn_once_and_one_per_conversation_at_a_ti
     for key in keys:
         await do(desk.admin, "followups", key, delay_seconds=0)
         await do(desk.admin, "operator-turns", key, instructions="Resuma")
+    # A lease skips the turns that the reviewer has locked.
+    await settled(desk)
 
     seen = set()
     for _ in range(3):

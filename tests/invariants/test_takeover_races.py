@@ -20,6 +20,7 @@ from tests.support.takeover import (
     received,
     say,
 )
+from tests.support.turns import settled
 
 OK = (200, None)
 
@@ -183,6 +184,8 @@ async def due_followup(desk, agent):
     turn = await new_turn(desk, agent)
     await turn.do("followups", delay_seconds=0)
     await turn.call("complete")
+    # Or a claim that waits for the reviewer would pass for one that is about to commit.
+    await settled(desk)
     return turn
 
 
