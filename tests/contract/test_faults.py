@@ -68,7 +68,8 @@ async def test_a_provider_that_accepts_and_then_hangs_is_not_asked_again(desk):
     for chat in chats:
         await chat.open()
         chat.number.fail_next(Fault.HANG_AFTER_SENDING)
-    async with desk.mesh.configured("ingest", PROVIDER_TIMEOUT_SECONDS="2"):
+    # The limit also runs while the call is on its way, so it must outlast a stall of the machine.
+    async with desk.mesh.configured("ingest", PROVIDER_TIMEOUT_SECONDS="4"):
         failed = await asyncio.gather(*(chat.send("Temos", until="failed") for chat in chats))
     assert [message["error_code"] for message in failed] == ["outcome_unknown"] * len(chats)
     for chat in chats:
