@@ -62,7 +62,7 @@ async def test_nothing_of_them_is_left_in_any_table_and_the_figures_stay(desk):
         assert await tables_holding(desk, *TRACES) == set()
         return not files_of(desk)
 
-    async with desk.mesh.configured("ingest", PRUNE_INTERVAL_SECONDS="0.2"):
+    async with desk.mesh.extra("ingest", PRUNE_INTERVAL_SECONDS="0.2"):
         await eventually(forgotten)
     kept = ("id", "direction", "status", "sent_at", "delivered_at", "read_at")
     after = await desk.admin.messages(key)

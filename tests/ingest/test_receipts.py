@@ -2,11 +2,13 @@
 
 import asyncio
 import itertools
+from datetime import datetime
 
 import pytest
 
 from balcao_simulator import Fault, ReceiptPlan
 from tests.support.ladder import after
+from tests.support.steps import sender_paused
 
 
 async def ack(desk, message, *acks):
@@ -23,7 +25,7 @@ async def test_every_order_of_error_sent_delivered_and_read_ends_in_read(desk):
             message = await ack(desk, message, each)
             assert (message["status"], message["ack"]) == (after("sent", order[:count]), max(order[:count])), order
         assert (message["status"], message["error_code"]) == ("read", None)
-        assert message["delivered_at"] <= message["read_at"]
+        assert datetime.fromisoformat(message["delivered_at"]) <= datetime.fromisoformat(message["read_at"])
 
 
 async def test_simultaneous_receipts_end_in_read(desk):
@@ -98,7 +100,7 @@ async def test_a_receipt_stays_inside_its_channel_and_organization(desk, other_d
 async def test_an_error_after_sent_opens_no_notice_and_never_becomes_a_timeout(desk):
     key = await desk.customer_writes()
     failed = await ack(desk, await desk.reply(key), -1)
-    async with desk.mesh.configured("ingest", SEND_TIMEOUT_SECONDS="0.001"):
+    async with sender_paused(desk), desk.mesh.extra("ingest", SEND_TIMEOUT_SECONDS="0.001"):
         # This one does time out, which shows that the sweep has run.
         timed_out = await desk.reply(await desk.customer_writes(), until="failed")
     await desk.idle()

@@ -141,6 +141,6 @@ async def test_old_webhooks_receipts_and_keys_are_pruned_and_messages_stay(desk)
 
     assert await counts() == [2, 1, 1]
     brief = dict.fromkeys(["WEBHOOK_RETENTION_SECONDS", "RECEIPT_RETENTION_SECONDS", "IDEMPOTENCY_SECONDS"], "0.01")
-    async with desk.mesh.configured("ingest", **brief):
+    async with desk.mesh.extra("ingest", **brief):
         await eventually(all_gone)
     assert len(await desk.admin.messages(key)) == 2
