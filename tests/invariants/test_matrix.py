@@ -139,11 +139,18 @@ async def call_empty(peers, method, token):
 
 @pytest.mark.parametrize("method", [pytest.param(method, id=method.name) for _, method in all_methods()])
 async def test_an_rpc_admits_exactly_the_callers_of_the_matrix(mesh, callers, method):
+    async def check(caller):
+        outcome = await call_empty(peers, method, mesh.tokens.sign(caller) if caller else "")
+        assert outcome == expected(method, caller), caller
+
     addresses = {service: mesh.addresses[service] for service in SERVICES}
     async with Peers.open("test", addresses, mesh.tokens, 20) as peers:
-        for caller in callers:
-            outcome = await call_empty(peers, method, mesh.tokens.sign(caller) if caller else "")
-            assert outcome == expected(method, caller), caller
+        if method.client_streaming and method.server_streaming:
+            # Each refusal waits two seconds for the end of requests, which never comes.
+            await asyncio.gather(*map(check, callers))
+        else:
+            for caller in callers:
+                await check(caller)
 
 
 def ids_in(value):
