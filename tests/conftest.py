@@ -7,6 +7,7 @@ import aiohttp
 import pytest
 from hypothesis import HealthCheck, settings
 
+from balcao_cli import ports
 from balcao_cli.database import url_as
 from balcao_cli.postgres import Cluster
 from balcao_simulator import Simulator
@@ -21,6 +22,12 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # A port is bound some time after it is picked, so each worker picks from its own, and none from `balcao up`'s.
+    if worker := getattr(config, "workerinput", None):
+        ports._CANDIDATES = range(10_000, 20_000)[int(worker["workerid"].removeprefix("gw")) :: worker["workercount"]]
 
 
 def pytest_collection_finish():
@@ -78,4 +85,6 @@ async def desk(mesh, http, simulator):
 
 @pytest.fixture
 async def other_desk(mesh, http, simulator):
-    return await Desk.create(mesh, http, simulator)
+    desk = await Desk.create(mesh, http, simulator)
+    yield desk
+    await desk.stop_clocks()

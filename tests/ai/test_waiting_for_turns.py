@@ -63,8 +63,6 @@ async def test_a_replica_that_never_polls_still_wakes_its_agents_for_a_turn_and_
     desk, caught, monkeypatch
 ):
     mesh, agent = desk.mesh, await Agent.hire(desk)
-    # Following the new settings locks open turns, and a stream that skips its turn is not woken again.
-    await desk.idle()
     usual = set(mesh.processes)
     # The poll is still in Postgres at the SIGTERM, and the end of the grace would cancel it. One never woken is killed.
     monkeypatch.setattr(mesh, "settings", mesh.settings | {"POLL_SECONDS": "600", "SHUTDOWN_SECONDS": "100"})

@@ -7,8 +7,7 @@ import pytest
 
 from balcao.events.v1.events_pb2 import ContactChanged
 from balcao_runtime.events.log import append, event_of
-from tests.support.steps import act, age_heartbeat, do, held_by, holding, holding_conversation
-from tests.support.waiting import eventually
+from tests.support.steps import act, age_heartbeat, assignment_stopped, do, held_by, holding, holding_conversation
 
 
 async def bodies(desk, key):
@@ -202,7 +201,7 @@ async def test_assignment_catches_up_on_what_arrived_while_it_was_down(desk, kil
         async with holding_conversation(desk, keys[live]) as stuck:
             await desk.number.customer_writes(live, "Interrompida")
             await stuck(1)
-            await outage.enter_async_context(desk.mesh.stopped("assignment", kill=kill))
+            await outage.enter_async_context(assignment_stopped(desk, kill=kill))
         for text in ("1", "2"):
             for phone in phones:
                 assert (await desk.number.customer_writes(phone, text)).status == 200
@@ -219,12 +218,3 @@ async def test_assignment_catches_up_on_what_arrived_while_it_was_down(desk, kil
         stranger: ["1", "2"],
     }
     assert [found[phone]["unread_count_for_assignee"] for phone in phones] == [4, 3, 2, 2]
-
-    # The mesh is ready once the gateway has reconnected. Ingest and routing each do so in their own time.
-    async def both_reach_it():
-        start = {"channel_id": desk.channel["id"], "phone": live}
-        started = await desk.admin.request("POST", "/conversations", start)
-        handed_off = await act(desk.admin, "handoff", found[stranger]["id"], reason="Pediu uma pessoa")
-        return started.status == handed_off.status == 200
-
-    await eventually(both_reach_it)

@@ -3,6 +3,7 @@
 import json
 
 from tests.cli.commands import balcao
+from tests.support.steps import assignment_stopped
 
 PARK = """
     UPDATE core.deliveries SET due_at = NULL, attempts = 8, last_error = 'CheckViolationError'
@@ -13,7 +14,7 @@ PARK = """
 async def test_parked_events_are_listed_and_take_effect_when_replayed(desk):
     url = desk.mesh.database.owner_url
     await desk.idle()
-    async with desk.mesh.stopped("assignment"):
+    async with assignment_stopped(desk):
         for _ in range(3):
             assert (await desk.number.customer_writes(desk.new_phone(), "Olá")).ok
         await desk.mesh.database.fetch(PARK, desk.id)

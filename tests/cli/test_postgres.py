@@ -126,7 +126,7 @@ def test_is_private_and_durable(cluster: Cluster) -> None:
     }
     assert {name: query(cluster, f"SHOW {name}") for name in expected} == expected
     assert query(cluster, "SELECT array_agg(DISTINCT auth_method) FROM pg_hba_file_rules") == ["scram-sha-256"]
-    assert 20_000 <= cluster.port <= 32_000
+    assert cluster.port in ports._CANDIDATES
     with pytest.raises(asyncpg.InvalidPasswordError):
         query(cluster, "SELECT 1", password="wrong")
 

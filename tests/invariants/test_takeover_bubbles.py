@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.ai import Agent, turns_of
-from tests.support.steps import do, sender_paused
+from tests.support.steps import assignment_stopped, do, sender_paused
 from tests.support.takeover import (
     FIVE,
     REVOKED,
@@ -108,7 +108,7 @@ async def test_the_owners_reply_stops_them_even_while_assignment_is_down(desk):
     bubbles = await stuck_reply(desk, turn)
     await desk.idle()
 
-    async with desk.mesh.stopped("assignment"):
+    async with assignment_stopped(desk):
         reply = (await do(desk.admin, "messages", turn.key, body="Sou a Ana"))["messages"]
         assert (await turn.act("messages", body="Seis")).error == REVOKED
         desk.number.release()

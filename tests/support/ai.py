@@ -32,6 +32,8 @@ class Agent(Member):
         """Turn the AI on with these settings, and make its token."""
         await desk.admin.patch("/settings", ai={"enabled": True, **settings})
         token = await desk.token(role, kind="ai")
+        # Following the settings late would send the first turn to the reviewer, whose lock a lease skips.
+        await desk.idle()
         return cls(desk.http, desk.mesh.url, token.token, token.caller, token.name)
 
     async def lease(self, limit=10, wait_seconds=0):

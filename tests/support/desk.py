@@ -186,7 +186,10 @@ class Desk:
     async def stop_clocks(self):
         """Or its retries and abandoned turns would keep the mesh busy for the rest of the suite."""
         query = """
-            WITH alarms AS (DELETE FROM routing.alarms WHERE organization_id = $1)
+            WITH alarms AS (DELETE FROM routing.alarms WHERE organization_id = $1),
+            sends AS (DELETE FROM ingest.outbox WHERE (organization_id, message_id) IN (
+                SELECT organization_id, message_id FROM ingest.outbox WHERE organization_id = $1 FOR UPDATE SKIP LOCKED
+            ))
             UPDATE assignment.turns SET review_at = '9999-01-01' WHERE (organization_id, id) IN (
                 SELECT organization_id, id FROM assignment.turns WHERE organization_id = $1 AND is_open
                 FOR UPDATE SKIP LOCKED

@@ -4,11 +4,20 @@ import asyncio
 import contextlib
 from datetime import UTC, datetime, timedelta
 
+from tests.support.desk import Desk
 from tests.support.postgres import connect
 from tests.support.waiting import eventually
 
 # Whole seconds, as providers report them.
 YESTERDAY = datetime.now(UTC).replace(microsecond=0) - timedelta(days=1)
+
+# Also those who wait behind another waiter.
+_BEHIND_US = """
+    WITH RECURSIVE
+    waiting AS MATERIALIZED (SELECT pid, pg_blocking_pids(pid) AS blockers FROM pg_locks WHERE NOT granted),
+    line AS (SELECT pg_backend_pid() AS pid UNION SELECT w.pid FROM waiting w JOIN line ON line.pid = ANY (w.blockers))
+    SELECT count(*) - 1 FROM line
+"""
 
 
 def at(seconds):
@@ -64,7 +73,7 @@ async def holding(desk, statement, *arguments):
 
     async def stuck(count):
         async def enough():
-            return await connection.fetchval("SELECT count(*) FROM pg_locks WHERE NOT granted") >= count
+            return await connection.fetchval(_BEHIND_US) >= count
 
         await eventually(enough)
 
@@ -86,3 +95,18 @@ async def sender_paused(desk):
         yield
     finally:
         await desk.mesh.database.fetch(query, desk.id, "0")
+
+
+@contextlib.asynccontextmanager
+async def assignment_stopped(desk, *, kill=False):
+    """`mesh.stopped` ends once the gateway has reconnected. Ingest and routing each do so in their own time."""
+    probe = await Desk.create(desk.mesh, desk.http, desk.simulator)
+    async with desk.mesh.stopped("assignment", kill=kill):
+        yield
+
+    async def both_reach_it():
+        started = await probe.admin.post("/conversations", channel_id=probe.channel["id"], phone=probe.new_phone())
+        return await do(probe.admin, "handoff", started["id"], reason="Teste")
+
+    await eventually(both_reach_it)
+    await probe.stop_clocks()
