@@ -7,6 +7,7 @@ from tests.contract.chats import Chat
 from tests.support.ai import Agent
 from tests.support.steps import act, do, held_by, holding
 from tests.support.takeover import SENT, claim, contact_of, new_turn, outcomes, received
+from tests.support.waiting import eventually
 
 
 async def drafted(desk, body="Custa 50", *, split=False, **message):
@@ -140,10 +141,16 @@ async def test_a_draft_a_question_and_their_notices_follow_a_merge_to_the_owner_
     turn, draft = await drafted(desk)
     question = await turn.do("notes", body="Posso dar desconto?", is_question=True)
     stays = (await desk.conversation(kept))["contact_id"]
-
-    await desk.admin.post(f"/contacts/{stays}/merge", from_contact_id=await contact_of(desk, turn))
+    other = await turn.do("drafts", body="Custa 60")
     await desk.idle()
-    assert await drafts_of(ana, kept) == [("Custa 50", "pending")]
+
+    # The notices hear of the discard only once the other draft has left that conversation.
+    async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('assignment.notices', $1))", desk.id):
+        assert (await decide(desk.admin, "discard", other)).status == 200
+        await desk.admin.post(f"/contacts/{stays}/merge", from_contact_id=await contact_of(desk, turn))
+        await eventually(lambda: drafts_of(ana, kept))
+    await desk.idle()
+    assert await drafts_of(ana, kept, status="pending") == [("Custa 50", "pending")]
     assert {"ai_draft", "ai_question"} <= {notice["kind"] for notice in await ana.all("/notices", "notices")}
 
     assert await outcomes(desk, (await decide(ana, "approve", draft)).json["messages"]) == [SENT]

@@ -18,7 +18,7 @@ export function AiDrafts({ conversation }: { conversation: Conversation }) {
   const pending = useQuery(
     () => data(api.GET("/api/v1/conversations/{conversation_id}/drafts", { params })),
     [conversation.id],
-    within(conversation.id, "draft."),
+    within(conversation.id, "draft.", "message.moved"),
   );
   async function decide(id: string, act: "approve" | "discard") {
     await run(() => api.POST(`/api/v1/drafts/{id}/${act}`, { params: { path: { id } }, body: {} }));

@@ -63,8 +63,10 @@ async def _follow_merges(tx: Transaction, events: Sequence[Event]) -> None:
     for event in events:
         organization_id, move = event.organization_id, event.message_moved
         if not move.message_ids:
-            ended = await sql.ai_notices_end(tx, organization_id=organization_id, id=move.from_conversation_id)
-            await open_notices(tx, [NewNotice(organization_id, row["kind"], move.to_conversation_id) for row in ended])
+            await sql.ai_notices_end(tx, organization_id=organization_id, id=move.from_conversation_id)
+            # Not by the notices just ended: a late event may have ended one, on finding that its drafts had left.
+            due = await sql.ai_notices_due(tx, organization_id=organization_id, id=move.to_conversation_id)
+            await open_notices(tx, [NewNotice(organization_id, row["kind"], move.to_conversation_id) for row in due])
 
 
 async def open_notices(tx: Transaction, notices: Sequence[NewNotice]) -> None:

@@ -64,11 +64,15 @@ WHERE (n.organization_id, n.kind, n.subject_id) = (t.organization_id, t.kind, t.
       WHERE (d.organization_id, d.conversation_id, d.status) = (n.organization_id, n.subject_id, 'pending')
   ));
 
--- name: ai_notices_end
+-- name: ai_notices_end!
 UPDATE assignment.notices SET resolved_at = now()
 WHERE organization_id = :organization_id AND subject_id = :id AND kind IN ('ai_question', 'ai_draft')
-  AND resolved_at IS NULL AND recipient_user_id IS NULL
-RETURNING kind;
+  AND resolved_at IS NULL AND recipient_user_id IS NULL;
+
+-- name: ai_notices_due
+SELECT 'ai_question' AS kind FROM ingest.published_open_questions WHERE organization_id = :organization_id AND conversation_id = :id
+UNION
+SELECT 'ai_draft' FROM ingest.published_drafts WHERE organization_id = :organization_id AND conversation_id = :id AND status = 'pending';
 
 -- name: erased_notices_withdraw!
 -- The questions and drafts went with the contact.
