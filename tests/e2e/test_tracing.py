@@ -15,7 +15,7 @@ from balcao_cli.mesh import PROCESSES
 from balcao_simulator import ReceiptPlan, Simulator
 from tests.support.desk import PASSWORD, Desk
 from tests.support.mesh import RunningMesh
-from tests.support.steps import holding
+from tests.support.steps import holding_ingest
 
 PHONE, NAME, TEXT, REPLY = "5531995550177", "Iracema", "Quero um girassol", "Temos margaridas"
 API_KEY, WEBHOOK_SECRET = "the-providers-key", "the-webhooks-secret"
@@ -82,7 +82,7 @@ async def converse(desk):
     await desk.reply(key, REPLY, by=ana, until="read")
 
     # These gather behind the first, and so share a batch.
-    async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id) as stuck:
+    async with holding_ingest(desk) as stuck:
         posts = [asyncio.create_task(number.customer_writes(PHONE, TEXT))]
         await stuck(1)
         posts += [asyncio.create_task(number.customer_writes(desk.new_phone(), TEXT)) for _ in range(20)]

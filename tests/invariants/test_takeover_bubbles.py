@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.ai import Agent, turns_of
-from tests.support.steps import assignment_stopped, do, sender_paused
+from tests.support.steps import assignment_stopped, do, holding_ingest, sender_paused
 from tests.support.takeover import (
     FIVE,
     REVOKED,
@@ -11,7 +11,6 @@ from tests.support.takeover import (
     STOPPED,
     claim,
     contact_of,
-    holding_ingest,
     new_turn,
     outcomes,
     received,

@@ -7,14 +7,22 @@ import pytest
 from tests.support.ai import Agent, turns_of
 from tests.support.doctor import breaches
 from tests.support.sales import Sales
-from tests.support.steps import act, customers_write, do, held_by, holding, holding_conversation, sender_paused
+from tests.support.steps import (
+    act,
+    customers_write,
+    do,
+    held_by,
+    holding,
+    holding_conversation,
+    holding_ingest,
+    sender_paused,
+)
 from tests.support.takeover import (
     FIVE,
     REVOKED,
     STOPPED,
     claim,
     contact_of,
-    holding_ingest,
     new_turn,
     outcomes,
     received,

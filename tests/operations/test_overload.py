@@ -8,7 +8,7 @@ from balcao_runtime.errors import Unavailable
 from balcao_runtime.rpc.client import Peers
 from tests.gateway.wire import refusal
 from tests.support.desk import Answer
-from tests.support.steps import holding, holding_conversation
+from tests.support.steps import holding_conversation, holding_ingest
 from tests.support.waiting import eventually
 
 
@@ -43,7 +43,7 @@ async def test_webhooks_behind_a_stalled_batch_get_503_and_those_that_were_let_i
             posts.append(asyncio.create_task(desk.number.customer_writes(desk.new_phone(), "Olá")))
             return any(post.done() for post in posts)
 
-        async with holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1))", desk.id) as stuck:
+        async with holding_ingest(desk) as stuck:
             # Until the first has left, a refusal could be for waiting behind it, in a line that then empties.
             posts.append(asyncio.create_task(desk.number.customer_writes(desk.new_phone(), "Olá")))
             await stuck(1)
@@ -100,3 +100,35 @@ async def test_a_connection_that_never_completes_a_request_is_closed_however_it_
         await asyncio.gather(
             closed_after(b"", b""), closed_after(b"", b"\r\n"), closed_after(b"GET /healthz HTTP/1.1\r\nSlow: ", b"a")
         )
+
+
+async def test_a_request_right_behind_a_refused_webhook_is_not_taken_for_idleness(desk):
+    async with (
+        desk.mesh.extra("gateway", IDLE_CONNECTION_SECONDS="0.5", MAX_WAIT_SECONDS="0.05") as gateway,
+        contextlib.AsyncExitStack() as stack,
+    ):
+
+        async def sent(data):
+            reader, writer = await asyncio.open_connection(*gateway.address.split(":"))
+            stack.callback(writer.close)
+            writer.write(data)
+            return reader, writer
+
+        async def is_refusing():
+            await sent(webhook)
+            return await gateway.monitor.value("balcao_shed_total", queue="receive webhooks")
+
+        desk.number.webhook_url = f"http://{gateway.address}{desk.channel['webhook_path']}"
+        webhook = b"POST %b HTTP/1.1\r\nContent-Length: 0\r\n\r\n" % desk.channel["webhook_path"].encode()
+        async with holding_ingest(desk) as stuck:
+            stalled = asyncio.create_task(desk.number.customer_writes(desk.new_phone(), "Olá"))
+            await stuck(1)
+            await eventually(is_refusing)
+            reader, writer = await sent(webhook + b"POST /api/v1/sessions HTTP/1.1\r\nContent-Length: 2\r\n\r\n")
+            assert (await reader.readline()).startswith(b"HTTP/1.1 503")
+        await stalled
+
+        idle, _ = await sent(b"")
+        assert await idle.read() == b""
+        writer.write(b"{}")
+        assert b"HTTP/1.1 4" in await reader.read()

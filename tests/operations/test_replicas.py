@@ -9,8 +9,7 @@ from balcao_directory.organizations import create_organization
 from balcao_runtime.db.migrate import packaged_migrations
 from balcao_runtime.rpc.client import Peers
 from tests.operations.names import Names
-from tests.support.steps import sender_paused
-from tests.support.takeover import holding_ingest
+from tests.support.steps import holding_ingest, sender_paused
 from tests.support.waiting import eventually
 
 

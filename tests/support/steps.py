@@ -82,6 +82,11 @@ async def holding(desk, statement, *arguments):
         yield stuck
 
 
+def holding_ingest(desk):
+    """Nothing is stored or handed to a provider during the block."""
+    return holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1::uuid))", desk.id)
+
+
 def holding_conversation(desk, conversation_id):
     return holding(desk, "SELECT FROM assignment.conversations WHERE id = $1 FOR UPDATE", conversation_id)
 

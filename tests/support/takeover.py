@@ -1,7 +1,7 @@
 """Steps shared by the tests of what a takeover does to the AI's work."""
 
 from balcao_simulator import Fault
-from tests.support.steps import do, holding
+from tests.support.steps import do
 from tests.support.waiting import eventually
 
 FIVE = ["Um", "Dois", "Três", "Quatro", "Cinco"]
@@ -66,8 +66,3 @@ async def route_to_admin(desk, turn):
 
 async def claim(desk, turn):
     await do(desk.admin, "claim", turn.key)
-
-
-def holding_ingest(desk):
-    """Nothing is stored or handed to a provider during the block."""
-    return holding(desk, "SELECT pg_advisory_xact_lock(core.lock_key('ingest', $1::uuid))", desk.id)

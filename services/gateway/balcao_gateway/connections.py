@@ -54,6 +54,8 @@ def protocol_for(lifecycle: Lifecycle, early_answer: EarlyAnswer) -> type[HttpTo
             self._is_answered = self._is_plain() and self._answer_early()
             if self._is_answered:
                 return
+            # An early answer to the request before it, in the same read, has started the timer.
+            self._unset_keepalive_if_required()
             super().on_headers_complete()
             # Told in an answer, a client moves on. Closing an idle connection later could race its next request.
             if lifecycle.is_draining and self.cycle:
