@@ -7,6 +7,7 @@ import logging
 import os
 import re
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,9 @@ from balcao_runtime.settings import Count, Seconds, Settings
 log = logging.getLogger(__name__)
 
 _CHUNK_BYTES = 256 << 10
+# A request gives up after 30 seconds. With the usual three minutes of retries, a bucket that hangs would outlast
+# MEDIA_FETCH_SECONDS, and the provider would get the blame.
+_RETRY_FOR = timedelta(seconds=20)
 
 
 def _folder_or_bucket(url: str) -> str:
@@ -57,7 +61,9 @@ class MediaStore:
         try:
             if self._folder:
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._objects = LocalStore(self._folder) if self._folder else S3Store.from_url(settings.media_url)
+                self._objects = LocalStore(self._folder)
+            else:
+                self._objects = S3Store.from_url(settings.media_url, retry_config={"retry_timeout": _RETRY_FOR})
         except (OSError, BaseError) as error:
             raise StartupError(f"Cannot keep media at BALCAO_MEDIA_URL: {str(error).splitlines()[0]}") from None
 
