@@ -59,7 +59,7 @@ UPDATE ingest.threads SET address = :address
 WHERE organization_id = :organization_id AND contact_id = :contact_id AND channel_id = :channel_id AND address IS NULL;
 
 -- name: messages_hand_over!
-UPDATE ingest.messages m SET reference = t.reference, handed_over_at = now()
+UPDATE ingest.messages m SET reference = t.reference, handed_over_at = clock_timestamp()
 FROM unnest(:organization_id::uuid[], :message_id::uuid[], :reference::text[]) AS t (organization_id, id, reference)
 WHERE (m.organization_id, m.id) = (t.organization_id, t.id);
 
