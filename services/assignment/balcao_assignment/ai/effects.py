@@ -11,6 +11,7 @@ from balcao_assignment.ai.settling import settle
 from balcao_assignment.locks import lock_turn
 from balcao_assignment.queries import sql
 from balcao_runtime.callers import Caller
+from balcao_runtime.db.failures import is_transient
 from balcao_runtime.db.pool import Database, Transaction, act_as
 from balcao_runtime.leases import Lease, TurnRevoked, check_lease, lease_mismatch, lease_required
 
@@ -55,7 +56,7 @@ async def effect(db: Database, caller: Caller, token: str, conversation_id: str 
                     await check_lease(tx, caller, token)
         except Exception as error:
             # A takeover just after the first check may be the cause, and each statement then fails in its own way.
-            if token and not isinstance(error, TurnRevoked):
+            if token and not (isinstance(error, TurnRevoked) or is_transient(error)):
                 async with db.transaction(caller) as tx:
                     await check_lease(tx, caller, token)
             raise
