@@ -53,6 +53,8 @@ async def test_it_serves_from_six_processes_and_says_where(up, http):
     await eventually(is_ready)
     assert f"serving at {up.url}" in up.output
     assert len({pid for pid in up.children.values() if is_alive(pid)}) == 6
+    # Below the ephemeral range, so that no outgoing connection takes it during a restart.
+    assert 20_000 <= up.postgres.port <= 32_000
 
 
 async def test_the_command_it_suggests_can_be_pasted_into_a_shell(up):
