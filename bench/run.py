@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from balcao_cli.doctor.examination import examine_database
-from bench import endurance, ingest, reads, routing, site, streams
+from bench import endurance, ingest, reads, replies, routing, site, streams
 from bench.desk import Desk, Wrong, expect, sql
 from bench.figures import Figures
 
@@ -26,8 +26,8 @@ SCENARIOS: dict[str, list[Scenario]] = {
     "spread": [ingest.spread_capacity],
     "overload": [endurance.overload],
 }
-# These need the processes, and so a mesh that is started here.
-LOCAL_ONLY = ("unbatched", "soak")
+# These need the processes or a provider on loopback, and so a mesh that is started here.
+LOCAL_ONLY = ("unbatched", "soak", "replies")
 # With several in flight, as a mesh without batches would have.
 _UNBATCHED = {"WEBHOOK_BATCH_SIZE": "1", "WEBHOOK_BATCHES_IN_FLIGHT": "8", "EVENT_BATCH_SIZE": "1"}
 _STARTED = time.monotonic()
@@ -67,6 +67,8 @@ async def measure(plan: Plan, conversations: int, *, soak: bool) -> tuple[Figure
         if data and soak and "soak" in plan.names and plan.soak_seconds:
             say(f"Soaking for {plan.soak_seconds:.0f} s")
             await _run(endurance.soak, desk, figures, plan.soak_seconds)
+        if data and "replies" in plan.names:
+            await _run(replies.replies, desk, figures, plan.seconds)
         if data and "unbatched" in plan.names:
             await stack.aclose()
             target = await stack.enter_async_context(site.local(data, **_UNBATCHED))

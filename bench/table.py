@@ -49,6 +49,8 @@ ROWS = (
         "0.7",
         lambda v: v["spread_share"] >= 0.7,
     ),
+    Row("Replies, until the provider has them", "{replies_rate:,.0f}/s"),
+    Row("… a lone one, median", "{lone_reply_ms:.0f} ms"),
     Row("A lone webhook, median", "{lone_webhook_ms:.1f} ms"),
     Row(
         "A freed slot, median",
@@ -152,7 +154,8 @@ def _cell(row: Row, values: Values) -> str:
 
 
 def _costs(run: Figures) -> Iterator[str]:
-    shown = {name: run.costs[name] for name in ("healthz", "receipts", "texts", "spread") if run.costs.get(name)}
+    names = ("healthz", "receipts", "texts", "spread", "replies")
+    shown = {name: run.costs[name] for name in names if run.costs.get(name)}
     if shown:
         yield _line("Processor time per request, µs", *shown)
         yield _line(*["---"] * (len(shown) + 1))

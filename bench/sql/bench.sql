@@ -78,6 +78,13 @@ FROM ingest.messages m
 LEFT JOIN metrics.sends s ON (s.organization_id, s.message_id) = (m.organization_id, m.id)
 WHERE m.organization_id = :organization_id AND m.external_id = ANY (:external_ids::text[]);
 
+-- name: outbox_is_empty$
+SELECT NOT EXISTS (SELECT FROM ingest.outbox WHERE organization_id = :organization_id);
+
+-- name: sent_in_order
+SELECT external_id, conversation_id FROM ingest.messages
+WHERE organization_id = :organization_id AND external_id = ANY (:external_ids::text[]) AND status = 'sent' ORDER BY arrival;
+
 -- name: plain_figures
 -- The four fixed figures as docs/metrics.md defines them, straight from the messages.
 WITH responses AS (
