@@ -3,7 +3,6 @@
 import functools
 from typing import Annotated
 
-import aiohttp
 from pydantic import AfterValidator
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -37,6 +36,9 @@ def mount_demo(app: Starlette, settings: GatewaySettings, credentials: Credentia
     address = load(DemoSettings).demo_address
     if address is None:
         return
+    # Here, so that a deployment's gateway does not pay for its memory.
+    import aiohttp
+
     cookie = SessionCookie(settings)
 
     async def forward(name: str, request: Request) -> Response:
