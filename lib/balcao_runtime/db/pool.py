@@ -44,6 +44,11 @@ _IS_UNCONFINED = """
     SELECT rolbypassrls OR has_database_privilege(current_database(), 'CREATE')
     FROM pg_roles WHERE rolname = current_user
 """
+# The driver looks each kind of array up when a connection first meets it, in a slow query that takes many at once.
+_ARRAY_TYPES = """
+    SELECT NULL::uuid[], NULL::timestamptz[], NULL::boolean[], NULL::bytea[], NULL::tid[], NULL::interval[],
+           NULL::smallint[], NULL::integer[], NULL::bigint[], NULL::float8[]
+"""
 
 
 async def act_as(tx: Transaction, caller: Caller, *, by_key: bool = False) -> None:
@@ -74,6 +79,7 @@ async def _prepare_confined(connection: "asyncpg.Connection[asyncpg.Record]") ->
     if await connection.fetchval(_IS_UNCONFINED):
         raise StartupError("BALCAO_DATABASE_URL must name this service's own role: this user bypasses row security.")
     await prepare_connection(connection)
+    await connection.fetchrow(_ARRAY_TYPES)
 
 
 # A batch repeats its organization and channel in every row, and its other ids in every statement.
