@@ -4,6 +4,7 @@ Postgres's own counters show it, so the statements inside functions and policies
 """
 
 import itertools
+import re
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -20,7 +21,7 @@ from balcao_routing.desks import add_heads, read_desk
 from balcao_routing.queries import sql as routing_sql
 from balcao_routing.queue import QueueHandlers
 from balcao_runtime.callers import Caller
-from balcao_runtime.db.pool import Database
+from balcao_runtime.db.pool import Database, act_as
 from balcao_runtime.ids import new_id
 from tests.support.postgres import connect
 
@@ -74,6 +75,11 @@ SEED = """
     SELECT '{organization}', id, true, 50, now() + '1 day' FROM unnest('{agents}'::uuid[]) id;
 """
 SCANS = "SELECT relname, seq_scan FROM pg_stat_xact_user_tables WHERE relname = ANY ($1)"
+PRIMARY_KEYS = """
+    SELECT conrelid::regclass::text, array_agg(attname::text) FROM pg_constraint
+    JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+    WHERE contype = 'p' AND connamespace <> 'pg_catalog'::regnamespace GROUP BY 1
+"""
 
 LISTS = [
     {},
@@ -191,7 +197,7 @@ async def test_routing_and_the_queues_status_scan_no_large_table(large, mode, or
         assert await scanned_by(db, Caller.user(organization_id, AGENTS[1], "agent"), read_status) == []
 
 
-async def test_a_lookup_that_follows_a_merge_or_a_notice_reads_a_few_rows_and_not_the_organization(large):
+async def test_a_lookup_by_key_reads_a_few_rows_and_not_the_organization(large):
     """An index scan of a whole organization is no sequential scan, so this counts rows."""
     database, organization_id = large
     key, where = "00000000-0000-0000-0000-000000010000", {"organization_id": organization_id}
@@ -203,6 +209,8 @@ async def test_a_lookup_that_follows_a_merge_or_a_notice_reads_a_few_rows_and_no
         ("assignment", lambda tx: sql.notice_conversations(tx, **where, ids=[key])),
         ("assignment", lambda tx: tx.fetch(access, organization_id, key)),
         ("ingest", lambda tx: ingest_sql.contact_get(tx, **where, id=key)),
+        ("ingest", lambda tx: ingest_sql.message_page(tx, **where, id=key, after_arrival=None, limit=9)),
+        ("ingest", lambda tx: ingest_sql.message_details(tx, **where, ids=[key])),
     ]
     fetched = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname = ANY ($1)"
     for (service, read), by_key in itertools.product(reads, (False, True)):
@@ -219,3 +227,19 @@ async def test_a_scan_would_be_noticed(large):
     database, organization_id = large
     async with Database.open(database.urls["assignment"], name="test") as db:
         assert "messages" in await scanned_by(db, Caller.system([organization_id]), read_every_body)
+
+
+async def test_a_plan_made_in_a_new_database_finds_a_row_by_its_whole_key(database):
+    """Or a deployment's first busy minute would read the organization for each row."""
+    async with connect(database.owner_url) as connection, connection.transaction():
+        await act_as(connection, Caller.system([]), by_key=True)
+        filtered, keys = {}, await connection.fetch(PRIMARY_KEYS)
+        for table, columns in keys:
+            where = " AND ".join(f"{column} = ${number}" for number, column in enumerate(columns, 1))
+            await connection.execute(f"PREPARE lookup AS SELECT FROM {table} WHERE {where}")
+            plan = await connection.fetch(f"EXPLAIN EXECUTE lookup ({', '.join(['NULL'] * len(columns))})")
+            await connection.execute("DEALLOCATE lookup")
+            if any(re.search(r"Filter: (?!\(organization_id = \$\d\)$)", line) for (line,) in plan):
+                filtered[table] = plan[0][0]
+    assert len(keys) > 40
+    assert filtered == {}

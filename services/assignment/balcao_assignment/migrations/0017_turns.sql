@@ -34,7 +34,7 @@ CREATE TABLE assignment.turns (
     CONSTRAINT a_followup_has_on_human CHECK ((kind = 'followup_turn') = (on_human IS NOT NULL)),
     CONSTRAINT a_running_turn_has_a_lease CHECK (state <> 'running' OR lease_id IS NOT NULL)
 );
-CREATE INDEX turns_by_conversation ON assignment.turns (organization_id, conversation_id, id);
+CREATE INDEX turns_by_conversation ON assignment.turns (conversation_id, organization_id, id);
 CREATE UNIQUE INDEX turns_one_runs ON assignment.turns (organization_id, conversation_id)
     WHERE state = 'running' AND revoked_at IS NULL;
 CREATE UNIQUE INDEX turns_one_for_a_burst ON assignment.turns (organization_id, conversation_id)
@@ -66,7 +66,10 @@ JOIN directory.ai_policies() p USING (organization_id)
 CROSS JOIN LATERAL (
     SELECT survivor.is_blocked, survivor.force_human FROM ingest.published_contacts named
     CROSS JOIN LATERAL (SELECT coalesce(named.merged_into, named.id) AS id OFFSET 0) pointer
-    JOIN ingest.published_contacts survivor ON (survivor.organization_id, survivor.id) = (named.organization_id, pointer.id)
+    CROSS JOIN LATERAL (
+        SELECT is_blocked, force_human FROM ingest.published_contacts
+        WHERE (organization_id, id) = (named.organization_id, pointer.id) LIMIT 1
+    ) survivor
     WHERE (named.organization_id, named.id) = (c.organization_id, c.contact_id) LIMIT 1
 ) contact;
 
@@ -84,7 +87,8 @@ END;
 -- A definer, because a takeover hides the conversation from the token that asks. A token learns only of its own.
 CREATE FUNCTION assignment.leases(p_organization_ids uuid[], p_turn_ids uuid[], p_lease_ids uuid[])
 RETURNS TABLE (turn_id uuid, lease_id uuid, conversation_id uuid, contact_id uuid, kind text, may_act boolean, may_leave boolean)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 1 SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 DECLARE
     organizations CONSTANT uuid[] := directory.scope('agent');
 BEGIN
@@ -92,8 +96,13 @@ BEGIN
     SELECT t.id, t.lease_id, t.conversation_id, a.contact_id, t.kind,
            s.stands AND s.is_held, s.stands AND (s.is_held OR t.state = 'completed')
     FROM (SELECT DISTINCT * FROM unnest(p_organization_ids, p_turn_ids, p_lease_ids)) AS asked (organization_id, id, lease_id)
-    JOIN assignment.turns t USING (organization_id, id, lease_id)
-    JOIN assignment.ai_access a ON (a.organization_id, a.conversation_id) = (t.organization_id, t.conversation_id)
+    CROSS JOIN LATERAL (
+        SELECT * FROM assignment.turns t
+        WHERE (t.organization_id, t.id, t.lease_id) = (asked.organization_id, asked.id, asked.lease_id) LIMIT 1
+    ) t
+    CROSS JOIN LATERAL (
+        SELECT * FROM assignment.ai_access a WHERE (a.organization_id, a.conversation_id) = (t.organization_id, t.conversation_id) LIMIT 1
+    ) a
     CROSS JOIN LATERAL (
         SELECT t.state = 'running' AND t.lease_expires_at > clock_timestamp() AS is_held,
                t.revoked_at IS NULL AND coalesce(a.bar = 'silenced', true) AND (t.kind = 'operator_turn' OR NOT EXISTS (

@@ -145,8 +145,9 @@ BEGIN
         );
     END IF;
     RETURN (
-        SELECT role FROM directory.members
-        WHERE organization_id = (core.named_organizations())[1] AND user_id = core.caller_user_id() AND removed_at IS NULL
+        -- Not in the WHERE, where it would let the plan read the whole team through the index of e-mails.
+        SELECT CASE WHEN removed_at IS NULL THEN role END FROM directory.members
+        WHERE organization_id = (core.named_organizations())[1] AND user_id = core.caller_user_id()
     );
 END $$;
 

@@ -23,7 +23,7 @@ CREATE TABLE ingest.channels (
     connection_reported_at timestamptz,
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, id),
-    CONSTRAINT channels_number_once UNIQUE (organization_id, provider, external_id, base_url)
+    CONSTRAINT channels_number_once UNIQUE (external_id, organization_id, provider, base_url)
 );
 
 CREATE TABLE ingest.contacts (
@@ -155,7 +155,7 @@ CREATE UNIQUE INDEX messages_by_external_id ON ingest.messages (organization_id,
     WHERE external_id IS NOT NULL;
 CREATE UNIQUE INDEX messages_by_reference ON ingest.messages (organization_id, reference, channel_id)
     WHERE reference IS NOT NULL;
-CREATE INDEX messages_by_conversation ON ingest.messages (organization_id, conversation_id, arrival);
+CREATE INDEX messages_by_conversation ON ingest.messages (conversation_id, organization_id, arrival);
 CREATE INDEX messages_by_contact ON ingest.messages (contact_id, organization_id);
 CREATE INDEX messages_by_media ON ingest.messages (media_id, organization_id) WHERE media_id IS NOT NULL;
 CREATE INDEX messages_search ON ingest.messages USING gin (core.terms(organization_id, search_words, '{}'))
@@ -194,7 +194,7 @@ CREATE TABLE ingest.outbox (
     PRIMARY KEY (organization_id, message_id),
     FOREIGN KEY (organization_id, message_id) REFERENCES ingest.messages
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, vacuum_truncate = false);
-CREATE INDEX outbox_in_order ON ingest.outbox (organization_id, channel_id, contact_id, arrival);
+CREATE INDEX outbox_in_order ON ingest.outbox (channel_id, organization_id, contact_id, arrival);
 
 CREATE TABLE ingest.send_keys (
     organization_id uuid NOT NULL,
@@ -205,7 +205,7 @@ CREATE TABLE ingest.send_keys (
     created_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (organization_id, caller_id, key)
 );
-CREATE INDEX send_keys_by_age ON ingest.send_keys (organization_id, created_at);
+CREATE INDEX send_keys_by_age ON ingest.send_keys (created_at, organization_id);
 
 CREATE TABLE ingest.receipts (
     organization_id uuid NOT NULL,

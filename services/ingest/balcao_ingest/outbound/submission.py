@@ -72,7 +72,7 @@ class Submission:
 
         claim = assignment_pb2.ClaimConversationRequest(id=conversation_id)
         await self._peers.call(claim, assignment_pb2.ClaimConversationResponse, token=caller.token)
-        async with self._db.transaction(caller) as tx:
+        async with self._db.transaction(caller, by_key=True) as tx:
             return await enqueue(tx, caller, author, conversation_id, key, bubbles)
 
     async def repeated(
@@ -116,6 +116,8 @@ def require_current(conversation: Any) -> None:
 async def store_bubbles(
     tx: Transaction, caller: Caller, author: Author, conversation: Any, bubbles: Sequence[Bubble], event_type: str
 ) -> list[pb.Message]:
+    for media_id in filter(None, (bubble.media_id for bubble in bubbles)):
+        await sql.upload_keep(tx, organization_id=caller.organization_id, id=media_id)
     rows = await sql.bubbles_insert(
         tx,
         organization_id=caller.organization_id,

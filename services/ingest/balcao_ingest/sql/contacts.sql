@@ -31,7 +31,7 @@ SELECT c.*, ARRAY(
 ) AS identities
 FROM ingest.contacts asked
 CROSS JOIN LATERAL (SELECT coalesce(asked.merged_into, asked.id) AS id OFFSET 0) pointer
-JOIN ingest.contacts c ON c.organization_id = asked.organization_id AND c.id = pointer.id
+CROSS JOIN LATERAL (SELECT * FROM ingest.contacts WHERE organization_id = asked.organization_id AND id = pointer.id LIMIT 1) c
 WHERE asked.organization_id = :organization_id AND asked.id = :id;
 
 -- name: contact_page

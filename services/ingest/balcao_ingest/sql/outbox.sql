@@ -20,39 +20,49 @@ WHERE c.organization_id = ANY (core.named_organizations()) AND c.id = t.id;
 -- name: bubbles_with_leases
 SELECT o.organization_id, o.message_id AS id, o.turn_id, o.lease_id
 FROM unnest(:organization_ids::uuid[], :channel_ids::uuid[]) AS c (organization_id, channel_id)
-JOIN ingest.outbox o USING (organization_id, channel_id)
-WHERE o.lease_id IS NOT NULL AND o.handed_over_at IS NULL;
+CROSS JOIN LATERAL (
+    SELECT * FROM ingest.outbox
+    WHERE (organization_id, channel_id) = (c.organization_id, c.channel_id) AND lease_id IS NOT NULL AND handed_over_at IS NULL OFFSET 0
+) o;
 
 -- name: leases_that_may_send
 SELECT lease_id FROM assignment.leases(:organization_ids, :turn_ids, :lease_ids) WHERE may_leave;
 
 -- name: outbox_take
 -- Only the first message of each thread, which keeps a conversation's messages in order.
+-- By address: this table is mostly empty, and a plan made then would read all of it for each key.
 WITH taken AS (
-    UPDATE ingest.outbox o SET handed_over_at = now(), attempts = o.attempts + 1
-    FROM unnest(:organization_ids::uuid[], :channel_ids::uuid[], :limits::integer[]) AS c (organization_id, id, most)
-    CROSS JOIN LATERAL (
-        SELECT message_id FROM (
-            SELECT DISTINCT ON (contact_id) * FROM ingest.outbox
-            WHERE organization_id = c.organization_id AND channel_id = c.id
-            ORDER BY contact_id, arrival
-        ) heads
-        WHERE handed_over_at IS NULL AND due_at <= now() AND created_at > now() - make_interval(secs => :send_timeout)
-        ORDER BY arrival LIMIT c.most
-    ) next
-    WHERE (o.organization_id, o.message_id) = (c.organization_id, next.message_id)
-    RETURNING o.*
+    UPDATE ingest.outbox SET handed_over_at = now(), attempts = attempts + 1
+    WHERE ctid = ANY (ARRAY(
+        SELECT next.ctid
+        FROM unnest(:organization_ids::uuid[], :channel_ids::uuid[], :limits::integer[]) AS c (organization_id, id, most)
+        CROSS JOIN LATERAL (
+            SELECT ctid FROM (
+                SELECT DISTINCT ON (contact_id) ctid, * FROM ingest.outbox
+                WHERE organization_id = c.organization_id AND channel_id = c.id
+                ORDER BY contact_id, arrival
+            ) heads
+            WHERE handed_over_at IS NULL AND due_at <= now() AND created_at > now() - make_interval(secs => :send_timeout)
+            ORDER BY arrival LIMIT c.most
+        ) next
+    ))
+    RETURNING *
 )
 SELECT m.organization_id, m.id, m.channel_id, m.kind, m.body, m.details, m.reference, m.media_id, m.quoted_external_id,
        taken.attempts, taken.contact_id, taken.turn_id, taken.lease_id, t.address, c.phone, c.is_blocked, f.mime_type, f.filename, f.size_bytes,
        q.quote_handle, q.direction AS quoted_direction,
        ARRAY(SELECT identity FROM ingest.identities WHERE organization_id = c.organization_id AND contact_id = c.id) AS identities
 FROM taken
-JOIN ingest.messages m ON (m.organization_id, m.id) = (taken.organization_id, taken.message_id)
-JOIN ingest.threads t ON (t.organization_id, t.contact_id, t.channel_id) = (m.organization_id, taken.contact_id, m.channel_id)
-JOIN ingest.contacts c ON (c.organization_id, c.id) = (t.organization_id, t.contact_id)
-LEFT JOIN ingest.media f ON (f.organization_id, f.id) = (m.organization_id, m.media_id)
-LEFT JOIN ingest.messages q ON (q.organization_id, q.external_id, q.channel_id) = (m.organization_id, m.quoted_external_id, m.channel_id);
+CROSS JOIN LATERAL (SELECT * FROM ingest.messages WHERE (organization_id, id) = (taken.organization_id, taken.message_id) LIMIT 1) m
+CROSS JOIN LATERAL (
+    SELECT * FROM ingest.threads WHERE (organization_id, contact_id, channel_id) = (m.organization_id, taken.contact_id, m.channel_id) LIMIT 1
+) t
+CROSS JOIN LATERAL (SELECT * FROM ingest.contacts WHERE (organization_id, id) = (m.organization_id, taken.contact_id) LIMIT 1) c
+LEFT JOIN LATERAL (SELECT * FROM ingest.media WHERE (organization_id, id) = (m.organization_id, m.media_id) LIMIT 1) f ON true
+LEFT JOIN LATERAL (
+    SELECT * FROM ingest.messages
+    WHERE (organization_id, external_id, channel_id) = (m.organization_id, m.quoted_external_id, m.channel_id) LIMIT 1
+) q ON true;
 
 -- name: thread_address_learn!
 UPDATE ingest.threads SET address = :address

@@ -23,10 +23,10 @@ INSERT INTO ingest.send_keys (organization_id, caller_id, key, fingerprint, mess
 VALUES (:organization_id, :caller_id, :key, :fingerprint, :message_ids)
 ON CONFLICT DO NOTHING;
 
+-- name: upload_keep!
+UPDATE ingest.media SET expires_at = NULL WHERE organization_id = :organization_id AND id = :id;
+
 -- name: bubbles_insert
-WITH kept AS (
-    UPDATE ingest.media SET expires_at = NULL WHERE organization_id = :organization_id AND id = ANY (:media_id::uuid[])
-)
 INSERT INTO ingest.messages (
     organization_id, conversation_id, contact_id, channel_id, sent_at, sent_via, sent_by_user_id, authority, turn_id,
     id, kind, body, media_id, details, quoted_external_id, search_words, direction, status
@@ -46,9 +46,9 @@ WITH queued AS (
     INSERT INTO ingest.outbox (organization_id, message_id, channel_id, contact_id, arrival, turn_id, lease_id)
     -- Until assignment follows a merge, the conversation names the contact that went, whose line has moved.
     SELECT m.organization_id, m.id, m.channel_id, coalesce(c.merged_into, c.id), m.arrival, :turn_id::uuid, :lease_id::uuid
-    FROM ingest.messages m
-    JOIN ingest.contacts c ON (c.organization_id, c.id) = (m.organization_id, m.contact_id)
-    WHERE m.organization_id = :organization_id AND m.id = ANY (:ids::uuid[])
+    FROM unnest(:ids::uuid[]) AS t (id)
+    CROSS JOIN LATERAL (SELECT * FROM ingest.messages WHERE organization_id = :organization_id AND id = t.id LIMIT 1) m
+    CROSS JOIN LATERAL (SELECT * FROM ingest.contacts WHERE organization_id = m.organization_id AND id = m.contact_id LIMIT 1) c
     RETURNING 1
 )
 SELECT count(*), pg_notify('balcao_ingest', 'outbox') FROM queued;

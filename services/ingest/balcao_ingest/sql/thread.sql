@@ -4,7 +4,7 @@ SELECT * FROM assignment.published_conversations WHERE organization_id = :organi
 -- name: message_page
 SELECT id, arrival FROM ingest.messages
 WHERE organization_id = :organization_id AND conversation_id = :id
-  AND (:after_arrival::bigint IS NULL OR arrival < :after_arrival)
+  AND arrival < coalesce(:after_arrival::bigint, 9223372036854775807)
 ORDER BY arrival DESC LIMIT :limit;
 
 -- name: message_details
@@ -17,9 +17,9 @@ SELECT m.*,
        CASE WHEN m.media_id IS NOT NULL THEN (
            SELECT to_jsonb(f) - 'source' FROM ingest.media f WHERE f.organization_id = m.organization_id AND f.id = m.media_id
        ) END AS media
-FROM ingest.messages m
-WHERE m.organization_id = :organization_id AND m.id = ANY (:ids::uuid[])
-ORDER BY array_position(:ids, m.id);
+FROM unnest(:ids::uuid[]) WITH ORDINALITY AS t (id, place)
+CROSS JOIN LATERAL (SELECT * FROM ingest.messages WHERE organization_id = :organization_id AND id = t.id LIMIT 1) m
+ORDER BY t.place;
 
 -- name: receipt_page
 SELECT * FROM ingest.receipts

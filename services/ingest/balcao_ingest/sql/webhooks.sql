@@ -38,7 +38,9 @@ WITH released AS (
     )
     RETURNING organization_id, webhook_id AS id
 )
-SELECT w.* FROM released JOIN ingest.webhooks w USING (organization_id, id) ORDER BY w.id;
+SELECT w.* FROM released r
+CROSS JOIN LATERAL (SELECT * FROM ingest.webhooks WHERE (organization_id, id) = (r.organization_id, r.id) LIMIT 1) w
+ORDER BY w.id;
 
 -- name: organizations_holding_echoes$
 SELECT ingest.organizations_holding_echoes();
