@@ -26,7 +26,8 @@ _PER_MINUTE = 60_000
 async def replies(desk: Desk, figures: Figures, seconds: float) -> None:
     await desk.log_agents_in()
     agents = {agent.id: agent for agent in desk.agents}
-    held = [(row["id"], agents[row["owner"]]) for row in await desk.ask(sql.live) if row["owner"]]
+    # Twice each, so that a conversation has two in the outbox and their order can go wrong.
+    held = [(row["id"], agents[row["owner"]]) for row in await desk.ask(sql.live) if row["owner"] for _ in range(2)]
     most = min(int(seconds * (_LONE_RATE + _MOST_REPLIES)), HISTORY)
     texts = [f"Seu pedido {place} saiu para entrega." for place in range(most)]
     requests = [_request(desk, text, *where) for text, where in zip(texts, itertools.cycle(held))]

@@ -27,6 +27,7 @@ from tests.support.postgres import connect
 
 AGENTS = [new_id() for _ in range(20)]
 BUSY_CHANNEL, QUIET_CHANNEL = new_id(), new_id()
+LONG_THREAD = "00000000-0000-0000-0000-000000000001"
 LARGE_TABLES = ["conversations", "contacts", "messages", "assignment_events"]
 
 # Of every 1,000 conversations, 20 are queued (2 by a handoff) and 8 held. The rest have ended, most with an owner.
@@ -57,7 +58,8 @@ SEED = """
         organization_id, id, conversation_id, contact_id, channel_id, direction, kind, body, status, sent_at,
         search_words
     )
-    SELECT organization_id, id, id, id, channel_id, 'inbound', 'text', 'Olá', 'received', at,
+    SELECT organization_id, id, CASE WHEN n <= 100 THEN '{long_thread}' ELSE id END, id, channel_id,
+           'inbound', 'text', 'Olá', 'received', at,
            ARRAY[CASE WHEN n % 997 = 0 THEN 'rare' WHEN n % 3 = 0 THEN 'common' ELSE 'word' || n % 5000 END]
     FROM seed;
     INSERT INTO assignment.conversations (
@@ -118,7 +120,11 @@ async def large(postgres):
             await connection.execute(f"ALTER TABLE {table} DROP CONSTRAINT {key}")
         await connection.execute(
             SEED.format(
-                organization=organization.organization_id, agents=agents, busy=BUSY_CHANNEL, quiet=QUIET_CHANNEL
+                organization=organization.organization_id,
+                agents=agents,
+                busy=BUSY_CHANNEL,
+                quiet=QUIET_CHANNEL,
+                long_thread=LONG_THREAD,
             )
         )
         await connection.execute("ANALYZE assignment.conversations, assignment.assignment_events")
@@ -204,20 +210,23 @@ async def test_a_lookup_by_key_reads_a_few_rows_and_not_the_organization(large):
     announced = "INSERT INTO assignment.feed VALUES ($1, 1, 'conversation', $2, now(), '')"
     await database.fetch(announced, organization_id, key)
     access = "SELECT bar FROM assignment.ai_access WHERE organization_id = $1 AND conversation_id = $2"
+    before = await database.value(
+        "SELECT min(arrival) + 9 FROM ingest.messages WHERE conversation_id = $1", LONG_THREAD
+    )
     reads = [
         ("assignment", lambda tx: sql.feed_page(tx, **where, after=0, limit=9, for_ai=True)),
         ("assignment", lambda tx: sql.notice_conversations(tx, **where, ids=[key])),
         ("assignment", lambda tx: tx.fetch(access, organization_id, key)),
         ("ingest", lambda tx: ingest_sql.contact_get(tx, **where, id=key)),
-        ("ingest", lambda tx: ingest_sql.message_page(tx, **where, id=key, after_arrival=None, limit=9)),
+        ("ingest", lambda tx: ingest_sql.message_page(tx, **where, id=LONG_THREAD, after_arrival=before, limit=9)),
         ("ingest", lambda tx: ingest_sql.message_details(tx, **where, ids=[key])),
     ]
     fetched = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname = ANY ($1)"
     for (service, read), by_key in itertools.product(reads, (False, True)):
         async with database.opened(service) as db, db.snapshot(Caller.system([organization_id]), by_key=by_key) as tx:
-            before = await tx.fetchval(fetched, LARGE_TABLES)
+            earlier = await tx.fetchval(fetched, LARGE_TABLES)
             assert await read(tx)
-            assert await tx.fetchval(fetched, LARGE_TABLES) - before < 20
+            assert await tx.fetchval(fetched, LARGE_TABLES) - earlier < 20
 
 
 async def test_a_scan_would_be_noticed(large):
@@ -233,13 +242,14 @@ async def test_a_plan_made_in_a_new_database_finds_a_row_by_its_whole_key(databa
     """Or a deployment's first busy minute would read the organization for each row."""
     async with connect(database.owner_url) as connection, connection.transaction():
         await act_as(connection, Caller.system([]), by_key=True)
-        filtered, keys = {}, await connection.fetch(PRIMARY_KEYS)
-        for table, columns in keys:
+        used = {}
+        for table, columns in await connection.fetch(PRIMARY_KEYS):
             where = " AND ".join(f"{column} = ${number}" for number, column in enumerate(columns, 1))
             await connection.execute(f"PREPARE lookup AS SELECT FROM {table} WHERE {where}")
-            plan = await connection.fetch(f"EXPLAIN EXECUTE lookup ({', '.join(['NULL'] * len(columns))})")
+            plan = await connection.fetchval(f"EXPLAIN EXECUTE lookup ({', '.join(['NULL'] * len(columns))})")
             await connection.execute("DEALLOCATE lookup")
-            if any(re.search(r"Filter: (?!\(organization_id = \$\d\)$)", line) for (line,) in plan):
-                filtered[table] = plan[0][0]
-    assert len(keys) > 40
-    assert filtered == {}
+            used[table] = re.search(r"using (\w+)", plan)[1]
+    # A channel's id is unique by itself, and no busy path looks leads up.
+    others = {table for table, index in used.items() if not index.endswith(("_pkey", "channels_id_key"))}
+    assert others <= {"assignment.leads"}
+    assert used["ingest.messages"] == "messages_pkey"

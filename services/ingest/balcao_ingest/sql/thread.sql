@@ -4,7 +4,7 @@ SELECT * FROM assignment.published_conversations WHERE organization_id = :organi
 -- name: message_page
 SELECT id, arrival FROM ingest.messages
 WHERE organization_id = :organization_id AND conversation_id = :id
-  AND arrival < coalesce(:after_arrival::bigint, 9223372036854775807)
+  AND arrival < (SELECT coalesce(:after_arrival::bigint, 9223372036854775807))
 ORDER BY arrival DESC LIMIT :limit;
 
 -- name: message_details

@@ -32,7 +32,7 @@ ON CONFLICT DO NOTHING;
 -- name: echoes_release
 WITH released AS (
     DELETE FROM ingest.held_echoes h
-    WHERE organization_id = ANY (core.named_organizations()) AND NOT EXISTS (
+    WHERE organization_id = ANY ((SELECT core.named_organizations())::uuid[]) AND NOT EXISTS (
         SELECT FROM ingest.outbox o
         WHERE o.organization_id = h.organization_id AND o.message_id = ANY (h.waits_for) AND o.handed_over_at IS NOT NULL
     )
