@@ -13,7 +13,7 @@ from balcao_runtime.errors import StartupError
 from balcao_runtime.process import allow_many_connections
 from bench import plot, table
 from bench.desk import Wrong
-from bench.run import LOCAL_ONLY, SCENARIOS, Plan, measure, say
+from bench.run import LOCAL_ONLY, SCENARIOS, Plan, compare_reads, measure, say
 
 _NAMES = (*SCENARIOS, *LOCAL_ONLY, "doctor")
 
@@ -43,6 +43,8 @@ def main(
     try:
         sizes = [conversations // 10, conversations] if tenth else [conversations]
         results = [uvloop.run(measure(plan, size, soak=size == conversations)) for size in sizes]
+        if tenth and "inbox" in names and not url:
+            results[-1][0].values["reads_share"] = uvloop.run(compare_reads(plan, sizes))
     except (StartupError, Wrong, OSError) as error:
         typer.echo(f"bench: {str(error) or 'the mesh did not answer or catch up in time'}", err=True)
         raise typer.Exit(1) from None

@@ -50,10 +50,14 @@ async def soak(desk: Desk, figures: Figures, seconds: float) -> None:
     """The resident memory of the six processes, under receipts, texts, reads and streams that come and go."""
     await desk.log_agents_in()
     processes, samples = desk.site.processes(), figures.series.setdefault("memory_mb", [])
+    # Without the pages of files: the kernel takes idle ones back, which would hide a leak.
+    own = figures.series.setdefault("own_memory_mb", [])
 
     async def sample() -> None:
         for tick in itertools.count(1):
-            samples.append(sum(process.memory_info().rss for process in processes.values()) / _MB)
+            sizes = [process.memory_info() for process in processes.values()]
+            samples.append(sum(size.rss for size in sizes) / _MB)
+            own.append(samples[-1] - sum(getattr(size, "shared", 0) for size in sizes) / _MB)
             await asyncio.sleep(started + tick * _SAMPLE_SECONDS - time.perf_counter())
 
     started, customers = time.perf_counter(), await desk.customers()
@@ -68,7 +72,7 @@ async def soak(desk: Desk, figures: Figures, seconds: float) -> None:
         "soak_s": seconds,
         "memory_peak_mb": max(samples),
         # The first fifth fills pools and caches.
-        "memory_growth_mb": statistics.mean(samples[-fifth:]) - statistics.mean(samples[fifth - 1 : 2 * fifth]),
+        "memory_growth_mb": statistics.mean(own[-fifth:]) - statistics.mean(own[fifth - 1 : 2 * fifth]),
     } | {f"memory_{name}_mb": process.memory_info().rss / _MB for name, process in processes.items()}
 
 

@@ -38,6 +38,7 @@ def _rates(axes: Axes, run: Figures) -> bool:
     axes.bar_label(axes.barh(list(rates), list(rates.values())), fmt="{:,.0f}", padding=3)
     axes.set(title="Requests a second, until every consumer has caught up")
     axes.margins(x=0.12)
+    axes.locator_params(axis="x", nbins=5)
     axes.invert_yaxis()
     return bool(rates)
 
@@ -70,7 +71,10 @@ def _latencies(axes: Axes, run: Figures) -> bool:
 
 def _memory(axes: Axes, run: Figures) -> bool:
     if samples := run.series.get("memory_mb", []):
-        axes.plot([run.values["soak_s"] / 60 * place / len(samples) for place in range(len(samples))], samples)
+        minutes = [run.values["soak_s"] / 60 * place / len(samples) for place in range(len(samples))]
+        axes.plot(minutes, samples, label="All")
+        axes.plot(minutes, run.series["own_memory_mb"], label="Without libraries")
+        axes.legend(frameon=False, loc="lower left")
         axes.set(
             title="Resident memory of the six processes", xlabel="minutes", ylabel="MB", ylim=(0, max(samples) * 1.2)
         )

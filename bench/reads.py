@@ -13,6 +13,7 @@ from bench.figures import Figures
 # Well within the rate limit of a credential.
 _READS = 200
 _WARM_UP = 20
+_IN_A_TURN = 5
 _REPORTS = 9
 _PAGE = 50
 
@@ -25,6 +26,30 @@ async def _timed(desk: Desk, member: Member, paths: list[str]) -> list[float]:
 
 
 async def inbox(desk: Desk, figures: Figures, seconds: float) -> None:
+    for name, (member, paths) in (await _checked_reads(desk)).items():
+        milliseconds = (await _timed(desk, member, paths))[_WARM_UP:]
+        figures.values[f"{name}_p50_ms"] = statistics.median(milliseconds)
+        figures.values[f"{name}_p95_ms"] = load.percentile(milliseconds, 0.95)
+
+
+async def slowdown(small: Desk, large: Desk) -> float:
+    """Of the read that suffers most. The desks take short turns, because a shared machine's speed drifts."""
+    reads = [(desk, await _checked_reads(desk)) for desk in (small, large)]
+    shares = []
+    for name in reads[0][1]:
+        times: list[list[float]] = [[], []]
+        for start in range(0, _WARM_UP + _READS, _IN_A_TURN):
+            for (desk, named), milliseconds in zip(reads, times, strict=True):
+                member, paths = named[name]
+                milliseconds += await _timed(desk, member, paths[start : start + _IN_A_TURN])
+        before, after = (statistics.median(milliseconds[_WARM_UP:]) for milliseconds in times)
+        shares.append(after / before)
+    return max(shares)
+
+
+async def _checked_reads(desk: Desk) -> dict[str, tuple[Member, list[str]]]:
+    """Who asks for what, after checking an answer of each kind against the tables."""
+    reads: dict[str, tuple[Member, list[str]]] = {}
     live = await desk.ask(sql.live)
     agent = await desk.log_in(desk.site.seeded["agent_emails"][0])
     for role, member in (("agent", agent), ("manager", desk.manager)):
@@ -41,15 +66,13 @@ async def inbox(desk: Desk, figures: Figures, seconds: float) -> None:
 
         count = _WARM_UP + _READS
         threads = random.Random(0).choices(visible, k=count)
-        for name, paths in {
-            "page": ["/conversations"] * count,
-            "queue": ["/conversations?assigned_to=unassigned"] * count,
-            "counts": ["/conversations/counts"] * count,
-            "thread": [f"/conversations/{row['id']}/messages" for row in threads],
-        }.items():
-            milliseconds = (await _timed(desk, member, paths))[_WARM_UP:]
-            figures.values[f"{role}_{name}_p50_ms"] = statistics.median(milliseconds)
-            figures.values[f"{role}_{name}_p95_ms"] = load.percentile(milliseconds, 0.95)
+        reads |= {
+            f"{role}_page": (member, ["/conversations"] * count),
+            f"{role}_queue": (member, ["/conversations?assigned_to=unassigned"] * count),
+            f"{role}_counts": (member, ["/conversations/counts"] * count),
+            f"{role}_thread": (member, [f"/conversations/{row['id']}/messages" for row in threads]),
+        }
+    return reads
 
 
 async def metrics(desk: Desk, figures: Figures, seconds: float) -> None:

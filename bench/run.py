@@ -4,7 +4,7 @@ import contextlib
 import functools
 import sys
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,6 +78,15 @@ async def measure(plan: Plan, conversations: int, *, soak: bool) -> tuple[Figure
         if "doctor" in plan.names:
             await _run(_doctor, desk, figures, 0)
     return figures, version
+
+
+async def compare_reads(plan: Plan, sizes: Sequence[int]) -> float:
+    """On fresh copies of both histories, with both meshes up."""
+    say("Reading from both in turn")
+    copies = [await site.seeded_copy(plan.folder, size, say) for size in sizes]
+    async with contextlib.AsyncExitStack() as stack:
+        targets = [await stack.enter_async_context(site.local(data)) for data in copies]
+        return await reads.slowdown(*[await stack.enter_async_context(Desk.open(target)) for target in targets])
 
 
 async def _doctor(desk: Desk, figures: Figures, seconds: float) -> None:

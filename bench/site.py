@@ -64,7 +64,7 @@ async def seeded_copy(folder: Path, conversations: int, say: Callable[[str], Non
     if os.environ.get("BALCAO_DATABASE_URL"):
         raise StartupError("Unset BALCAO_DATABASE_URL, or pass the --url of its gateway.")
     schema = hashlib.sha256("".join(one.checksum for one in packaged_migrations()).encode()).hexdigest()
-    kept, copy = DataDir(folder / f"seed-{conversations}"), DataDir(folder / "run")
+    kept, copy = DataDir(folder / f"seed-{conversations}"), DataDir(folder / f"run-{conversations}")
     made = kept.read("seeded") or {}
     if made.get("schema") != schema or made["at"] < time.time() - _SEED_LIFE_SECONDS:
         shutil.rmtree(kept.path, ignore_errors=True)

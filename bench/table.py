@@ -13,7 +13,6 @@ from bench import ingest, streams
 from bench.figures import Figures
 
 Values = Mapping[str, float]
-_READS = [f"{role}_{read}" for role in ("agent", "manager") for read in ("page", "queue", "counts", "thread")]
 _FLAT_SHARE = 0.01
 
 
@@ -100,7 +99,7 @@ ROWS = (
         lambda v: v["memory_peak_mb"] < 700,
     ),
     Row(
-        "… its last fifth, over its second",
+        "… without libraries, its last fifth over its second",
         "{memory_growth_mb:+.1f} MB, of a {soak_s:.0f} s soak with {soak_refused:,.0f} refused",
         f"flat, within {_FLAT_SHARE:.0%}",
         lambda v: v["memory_growth_mb"] < _FLAT_SHARE * v["memory_peak_mb"],
@@ -131,8 +130,6 @@ def markdown(runs: Sequence[Figures], machine: str) -> str:
 
 def _figures(runs: Sequence[Figures]) -> Iterator[str]:
     values = [_with_shares(run.values) for run in runs]
-    if len(runs) > 1 and f"{_READS[0]}_p50_ms" in values[0]:
-        values[-1]["reads_share"] = max(values[-1][f"{r}_p50_ms"] / values[0][f"{r}_p50_ms"] for r in _READS)
     yield _line("Work", *(f"{run.conversations:,} conversations" for run in runs), "Target", "")
     yield _line(*["---"] * (len(runs) + 3))
     for row in ROWS:
