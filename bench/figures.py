@@ -12,3 +12,7 @@ class Figures:
     series: dict[str, list[float]] = field(default_factory=dict)
     # Microseconds of processor time per request, by scenario and process.
     costs: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def add_costs(self, scenario: str, before: dict[str, float], after: dict[str, float], count: int) -> None:
+        """From two readings of `Site.processor_seconds`."""
+        self.costs[scenario] = {process: (after[process] - before[process]) / count * 1e6 for process in before}

@@ -62,7 +62,7 @@ async def _capacity(
     expect(set(outcome.statuses) - {503}, {200}, f"statuses of {name}")
     figures.values[f"{name}_rate"] = count / (ended - outcome.due[0])
     figures.values[f"{name}_behind_s"] = ended - max(outcome.answered)
-    figures.costs[name] = {process: (after[process] - before[process]) / count * 1e6 for process in before}
+    figures.add_costs(name, before, after, count)
     return outcome
 
 

@@ -34,16 +34,15 @@ async def inbox(desk: Desk, figures: Figures, seconds: float) -> None:
 
 async def slowdown(small: Desk, large: Desk) -> float:
     """Of the read that suffers most. The desks take short turns, because a shared machine's speed drifts."""
-    reads = [(desk, await _checked_reads(desk)) for desk in (small, large)]
+    small_reads, large_reads = await _checked_reads(small), await _checked_reads(large)
     shares = []
-    for name in reads[0][1]:
-        times: list[list[float]] = [[], []]
-        for start in range(0, _WARM_UP + _READS, _IN_A_TURN):
-            for (desk, named), milliseconds in zip(reads, times, strict=True):
-                member, paths = named[name]
-                milliseconds += await _timed(desk, member, paths[start : start + _IN_A_TURN])
-        before, after = (statistics.median(milliseconds[_WARM_UP:]) for milliseconds in times)
-        shares.append(after / before)
+    for name, (small_member, small_paths) in small_reads.items():
+        large_member, large_paths = large_reads[name]
+        before, after = [], []
+        for start in range(0, len(small_paths), _IN_A_TURN):
+            before += await _timed(small, small_member, small_paths[start : start + _IN_A_TURN])
+            after += await _timed(large, large_member, large_paths[start : start + _IN_A_TURN])
+        shares.append(statistics.median(after[_WARM_UP:]) / statistics.median(before[_WARM_UP:]))
     return max(shares)
 
 

@@ -49,7 +49,7 @@ async def replies(desk: Desk, figures: Figures, seconds: float) -> None:
         (arrived[text] - due) * 1000 for text, due in zip(texts, lone.due, strict=False)
     )
     figures.values["replies_rate"] = count / (ended - many.due[0])
-    figures.costs["replies"] = {process: (after[process] - before[process]) / count * 1e6 for process in before}
+    figures.add_costs("replies", before, after, count)
 
 
 def _request(desk: Desk, text: str, conversation_id: str, agent: Member) -> bytes:

@@ -65,7 +65,7 @@ async def drain(desk: Desk, figures: Figures, seconds: float) -> None:
     await desk.call(desk.manager, "PATCH", "/settings", routing={"default_capacity": capacity})
     figures.values["drain_s"] = await desk.until(sql.queue_is_empty) - started
     figures.values["drained"], after = len(queue), desk.site.processor_seconds()
-    figures.costs["drain"] = {name: (after[name] - before[name]) / len(queue) * 1e6 for name in before}
+    figures.add_costs("drain", before, after, len(queue))
     await desk.caught_up()
 
     expect(await desk.ask(sql.routed, ids=queue), queue, "the order in which the queue was served")

@@ -118,4 +118,4 @@ async def many_streams(desk: Desk, figures: Figures, seconds: float) -> None:
     figures.values["streams_own_p99_ms"] = load.percentile(own, 0.99)
     figures.values["streams_rate"] = len(milliseconds) / outcome.seconds
     figures.series["streams_ms"] = [milliseconds[len(milliseconds) * share // 200] for share in range(200)]
-    figures.costs["streams"] = {name: (after[name] - before[name]) / len(milliseconds) * 1e6 for name in before}
+    figures.add_costs("streams", before, after, len(milliseconds))
